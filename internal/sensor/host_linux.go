@@ -1,0 +1,9 @@
+package sensor
+
+import "os"
+
+var host = newProcFS(os.DirFS("/"), os.Getpagesize())
+
+func cpuQuota() (float64, bool)             { return host.cpuQuota(), true }
+func residentMemory() (int64, bool)         { return host.residentMemory() }
+func memoryCeiling(own int64) (int64, bool) { return host.memoryCeiling(own) }

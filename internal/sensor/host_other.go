@@ -1,0 +1,7 @@
+//go:build !linux && !darwin && !windows
+
+package sensor
+
+func cpuQuota() (float64, bool)         { return 0, false }
+func residentMemory() (int64, bool)     { return 0, false }
+func memoryCeiling(int64) (int64, bool) { return 0, false }
