@@ -1,0 +1,43 @@
+// Package flyball runs work concurrently and finds the right concurrency by
+// feedback, while the program runs.
+//
+//	err := flyball.ForEach(ctx, urls, fetch)
+//
+// There is no number to choose. flyball starts with two tasks in flight, raises
+// the limit for as long as that raises throughput, and keeps checking. It backs
+// off when a server slows down or refuses, and stays inside the memory that the
+// process may use.
+//
+// [ForEach] and [Map] are for slices, and [Group] is for work found on the way.
+// [Limiter] is the semaphore beneath them.
+//
+// # Promises
+//
+// Nothing outlives a call: when it returns, every callback has.
+//
+// The first error wins. It cancels the callbacks' context, no further item
+// starts, and it is what the caller gets. Work skipped because the caller's
+// context ended is an error too. [ContinueOnError] runs everything and joins the
+// errors in input order.
+//
+// An item whose error is marked [Overloaded] is retried, after a backoff that
+// holds no slot. Nothing else is ever run twice. Other errors move the limit only
+// as lost throughput does.
+//
+// A panic in a callback cancels the rest, waits for them, and is raised on the
+// caller's goroutine as a [*PanicError] (http.ErrAbortHandler as it is).
+// [runtime.Goexit] likewise ends the caller's goroutine.
+//
+// Nesting cannot deadlock. A call given a callback's context on the same Limiter
+// may borrow that callback's slot, one child at a time, while the callback runs.
+//
+// Lowering the limit interrupts nothing. Calls that share a Limiter take turns,
+// so a small call does not queue behind all of a large one.
+//
+// It all works inside a [testing/synctest] bubble.
+//
+// # Environment
+//
+// FLYBALL_LIMIT=n pins every limiter in the process to n, within its own
+// [WithMin] and [WithMax]. That turns off the law and the memory guard.
+package flyball

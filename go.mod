@@ -1,0 +1,3 @@
+module github.com/flyball-go/flyball
+
+go 1.26

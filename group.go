@@ -1,0 +1,154 @@
+package flyball
+
+import (
+	"context"
+
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/line"
+)
+
+// A Group is a loop whose work is found on the way, as in a crawl.
+type Group struct{ work groupWork }
+
+// NewGroup returns a Group whose tasks run under ctx. It panics on a bad option.
+func NewGroup(ctx context.Context, opts ...Option) *Group {
+	c, err := configure("NewGroup", forGroup, opts)
+	if err != nil {
+		panic(err)
+	}
+	g := new(Group)
+	w := &g.work
+	w.begin(context.WithValue(ctx, w, true), c)
+	w.gate = c.gate()
+	w.crew = gate.NewCrew(ctx, w.gate, c.ceiling(), w)
+	return g
+}
+
+// Go adds a task. It waits until the task has started, so that a producer can't
+// run ahead. Given a callback's context it queues the task and returns, so that
+// tasks can add tasks.
+//
+// fn is called with the group's context, and ctx only bounds the wait. If
+// either ends first the task is skipped, and [Group.Wait] reports that.
+func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
+	w := &g.work
+	if fn == nil {
+		w.fail(0, nilFunc("Group.Go", "fn"))
+		return
+	}
+	t := &groupTask{fn: fn}
+	t.place.Value = t
+	fromCallback := ctx.Value(w) != nil || w.gate.Nested(ctx)
+	ended := ctx.Err() != nil || w.ctx.Err() != nil
+	var started chan struct{}
+	w.crew.Update(func() {
+		t.order = w.added
+		w.added++
+		if !ended {
+			w.queue.Join(&t.place)
+		}
+		if !ended && !fromCallback {
+			started = make(chan struct{})
+			t.started = started
+		}
+	})
+	if started != nil {
+		select {
+		case <-started:
+			return
+		case <-ctx.Done():
+		case <-w.ctx.Done():
+		}
+	} else if !ended {
+		return
+	}
+	w.withdraw(ctx, t, ended)
+}
+
+// Wait returns the first error once every task has ended, including those that
+// tasks added. It ends the group's context, so a Group is used once.
+func (g *Group) Wait() error {
+	w := &g.work
+	w.crew.Wait(w.ctx)
+	var skipped bool
+	w.crew.Update(func() { skipped = w.ended < w.added })
+	return w.end(skipped && w.ctx.Err() != nil)
+}
+
+// groupWork keeps the methods that the crew calls out of Group's API.
+type groupWork struct {
+	job
+	gate         *gate.Gate
+	crew         *gate.Crew[*groupTask]
+	queue        line.Line[*groupTask]
+	added, ended int
+}
+
+type groupTask struct {
+	place   line.Place[*groupTask]
+	fn      func(context.Context) error
+	order   int
+	started chan struct{} // nil if nothing waits for that
+	ran     bool
+	attempts
+}
+
+// withdraw gives up on a task that has not started, because a context ended.
+func (w *groupWork) withdraw(ctx context.Context, t *groupTask, neverQueued bool) {
+	w.crew.Update(func() {
+		if t.place.Waiting() {
+			w.queue.Leave(&t.place)
+		} else if !neverQueued {
+			return // it started after all
+		}
+		if w.ctx.Err() == nil {
+			w.fail(t.order, contextError(ctx))
+			w.ended++
+		}
+	})
+}
+
+func (w *groupWork) Ready() int { return w.queue.Len() }
+
+func (w *groupWork) Take() *groupTask {
+	t := w.queue.First().Value
+	w.queue.Leave(&t.place)
+	if t.started != nil {
+		close(t.started)
+	}
+	return t
+}
+
+func (w *groupWork) Run(ticket gate.Ticket, task **groupTask) (r governor.Result) {
+	t := *task
+	r.Outcome, t.ran = governor.Cancelled, false
+	if w.ctx.Err() != nil {
+		return r
+	}
+	defer w.catch(&t.ran)
+	t.err = t.fn(w.contextFor(ticket))
+	t.ran, r = true, gate.Classify(t.err)
+	if t.err != nil && r.Outcome != governor.Refused {
+		w.fail(t.order, t.err)
+	}
+	return r
+}
+
+func (w *groupWork) Done(task **groupTask, r governor.Result, probing bool) {
+	t := *task
+	if r.Outcome == governor.Refused {
+		delay, err := t.retry(w.retries, r, probing)
+		if err == nil {
+			w.crew.Later(delay, t)
+			return
+		}
+		w.fail(t.order, err)
+	}
+	if t.ran {
+		w.ended++
+	}
+	if w.ctx.Err() != nil {
+		w.crew.Stop()
+	}
+}

@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/flyball-go/flyball/internal/governor"
+)
+
+// TryAcquire takes a slot if one is free and nothing waits for it.
+func (g *Gate) TryAcquire() (Ticket, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	t, ok := g.try()
+	if !ok && g.waiting == 0 {
+		// Turning work away is holding it back, and with no waiter there is no timer.
+		g.gov.Deny(Now())
+	}
+	return t, ok
+}
+
+func (g *Gate) try() (Ticket, bool) {
+	if g.waiting > 0 {
+		return Ticket{}, false
+	}
+	now := Now()
+	if !g.gov.Admits(now) {
+		return Ticket{}, false
+	}
+	return g.issue(g.gov.Start(now)), true
+}
+
+// Acquire waits its turn for a slot. If nested is set it may also borrow the
+// slot of the task that ctx came from.
+func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
+	if err := ctx.Err(); err != nil {
+		return Ticket{}, err
+	}
+	var lender Ticket
+	if nested {
+		lender = g.lenderIn(ctx)
+	}
+	g.mu.Lock()
+	if !lender.valid() {
+		if t, ok := g.try(); ok {
+			g.mu.Unlock()
+			return t, nil
+		}
+	}
+	granted := make(chan Ticket, 1)
+	c := &claim{lender: lender, grant: func(t Ticket) { granted <- t }}
+	g.setWant(c, 1)
+	g.dispatch(Now())
+	g.mu.Unlock()
+
+	var t Ticket
+	select {
+	case t = <-granted:
+		if ctx.Err() == nil {
+			return t, nil
+		}
+	case <-ctx.Done():
+		g.mu.Lock()
+		if c.want == 0 {
+			t = <-granted
+		}
+		g.setWant(c, 0)
+		g.dispatch(Now())
+		g.mu.Unlock()
+	}
+	t.Release(governor.Result{Outcome: governor.Cancelled}) // granted as it was cancelled
+	return Ticket{}, ctx.Err()
+}
+
+// Release gives the slot back. It does nothing the second time, or on a zero Ticket.
+func (t Ticket) Release(r governor.Result) {
+	g := t.gate
+	if g == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if t.valid() {
+		now := Now()
+		g.end(t.slot, now, r)
+		g.dispatch(now)
+	}
+}

@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"cmp"
+	"log"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/law"
+)
+
+// Config sets up a Gate. The zero value gives the defaults.
+type Config struct {
+	Min, Max    int
+	Law         law.Law
+	MemoryLimit int64
+	Insistent   bool // see governor.Config
+}
+
+// New returns an idle gate.
+func New(c Config) *Gate {
+	now := Now()
+	gc := governor.Config{
+		Law:       c.Law,
+		Min:       max(c.Min, 1),
+		Max:       cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
+		Sensors:   process{memoryLimit: c.MemoryLimit, fakeTime: Fake(now)},
+		Insistent: c.Insistent,
+		Wary:      c.MemoryLimit > 0,
+	}
+	if n, ok := Pinned(); ok {
+		n = max(gc.Min, min(n, cmp.Or(c.Max, n)))
+		gc.Law, gc.Min, gc.Max = law.Fixed(n), n, n
+	} else if gc.Law == nil {
+		gc.Law = law.Knee()
+	}
+	return &Gate{gov: governor.New(now, gc)}
+}
+
+var reported sync.Map // bad values of FLYBALL_LIMIT
+
+// Pinned returns the limit that FLYBALL_LIMIT sets, if it sets one.
+func Pinned() (int, bool) {
+	value := os.Getenv("FLYBALL_LIMIT")
+	if value == "" {
+		return 0, false
+	}
+	if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n > 0 {
+		return n, true
+	}
+	if _, seen := reported.LoadOrStore(value, true); !seen {
+		log.Printf("flyball: ignoring FLYBALL_LIMIT=%q: it is not a positive whole number", value)
+	}
+	return 0, false
+}

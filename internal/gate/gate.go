@@ -1,0 +1,165 @@
+// Package gate puts a governor to work on real goroutines: it adds the lock,
+// the clock and the line of waiters. Every limiter, loop, group and stream
+// admits its tasks through a Gate.
+package gate
+
+import (
+	"sync"
+	"time"
+
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/line"
+)
+
+// A Gate hands out slots in turn. It has no goroutine, and a timer only while
+// something waits.
+type Gate struct {
+	mu      sync.Mutex
+	gov     *governor.Governor
+	claims  line.Line[*claim] // in the order of their turns
+	waiting int               // slots that they want in all
+	lenders line.Line[*slot]  // slots that a claim could borrow now
+	free    *slot
+
+	timer  *time.Timer
+	wakeAt time.Duration
+}
+
+// A claim is one call's want of slots. It gets one a turn.
+type claim struct {
+	place, heir line.Place[*claim] // in the gate's line, and in its lender's
+	lender      Ticket
+	want        int
+	grant       func(Ticket) // called under the lock; it must set want anew
+}
+
+// A slot is the record of a running task. Slots are reused, so that admission
+// does not allocate.
+type slot struct {
+	task governor.Task
+	use  uint64 // counts releases, which voids old tickets
+	next *slot  // in the free list
+
+	lender, borrower *slot
+	heirs            line.Line[*claim] // claims that may borrow it
+	place            line.Place[*slot]
+	lent             bool
+}
+
+// A Ticket is the right to a slot.
+type Ticket struct {
+	gate *Gate
+	slot *slot
+	use  uint64
+}
+
+func (t Ticket) valid() bool { return t.slot != nil && t.slot.use == t.use }
+
+// Stats is a snapshot of a gate.
+type Stats struct {
+	Limit, InFlight, Waiting int
+	Pace                     float64
+	Reason                   string
+}
+
+// Stats returns a snapshot.
+func (g *Gate) Stats() Stats {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return Stats{g.gov.Limit(), g.gov.Running(), g.waiting, g.gov.Pace(), g.gov.Reason()}
+}
+
+// setWant keeps c in line for as long as it wants slots.
+func (g *Gate) setWant(c *claim, want int) {
+	g.waiting += want - c.want
+	c.want = want
+	switch {
+	case want > 0 && !c.place.Waiting():
+		c.place.Value, c.heir.Value = c, c
+		g.claims.Join(&c.place)
+		if c.lender.valid() {
+			c.lender.slot.heirs.Join(&c.heir)
+			g.offer(c.lender.slot)
+		}
+	case want == 0 && c.place.Waiting():
+		g.claims.Leave(&c.place)
+		if c.heir.Waiting() {
+			c.lender.slot.heirs.Leave(&c.heir)
+			g.offer(c.lender.slot)
+		}
+	}
+}
+
+// dispatch grants all the slots that it may, and sets the timer for the rest.
+func (g *Gate) dispatch(now time.Duration) {
+	for g.waiting > 0 {
+		var c *claim
+		var t Ticket
+		if g.lenders.Len() > 0 && g.gov.Lends(now) {
+			lender := g.lenders.First().Value
+			c, t = lender.heirs.First().Value, g.lend(lender, now)
+		} else if g.gov.Admits(now) {
+			c, t = g.claims.First().Value, g.issue(g.gov.Start(now))
+		} else {
+			break
+		}
+		g.setWant(c, 0) // its next turn is at the back
+		c.grant(t)
+	}
+	g.gov.Hold(now, g.waiting)
+	g.setTimer(now)
+}
+
+func (g *Gate) issue(task governor.Task) Ticket {
+	s := g.free
+	if s == nil {
+		s = new(slot)
+		s.place.Value = s
+	}
+	g.free = s.next
+	s.task = task
+	return Ticket{g, s, s.use}
+}
+
+// end gives back a slot, and reports whether a refusal was the law's own doing.
+func (g *Gate) end(s *slot, now time.Duration, r governor.Result) (probing bool) {
+	if s.lent || s.lender != nil || s.heirs.Len() > 0 {
+		if s.lent && r.Outcome != governor.Refused {
+			r.Outcome = governor.Cancelled // its time was its children's, and they are measured
+		}
+		g.settle(s)
+	}
+	s.use++
+	s.next, g.free = g.free, s
+	return g.gov.End(now, s.task, r)
+}
+
+func (g *Gate) setTimer(now time.Duration) {
+	if g.waiting == 0 {
+		if g.timer != nil {
+			g.timer.Stop()
+			g.timer = nil // not kept: the next waiter may be in another synctest bubble
+		}
+		return
+	}
+	switch wake := g.gov.Wake(now); {
+	case g.timer == nil:
+		g.timer, g.wakeAt = time.AfterFunc(wake-now, g.tick), wake
+	case wake < g.wakeAt:
+		g.timer.Reset(wake - now)
+		g.wakeAt = wake
+	}
+}
+
+func (g *Gate) tick() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := Now()
+	if g.timer == nil || now < g.wakeAt {
+		return // stopped or replaced after it fired
+	}
+	g.timer.Stop()
+	g.timer = nil
+	g.gov.Tick(now)
+	g.dispatch(now)
+}

@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"context"
+	"time"
+)
+
+// Lend returns a context with which one nested call at a time may borrow t's
+// slot, for as long as t is held. That is why nesting cannot deadlock.
+func (t Ticket) Lend(ctx context.Context) context.Context { return &loan{ctx, t} }
+
+type loan struct {
+	context.Context
+	ticket Ticket
+}
+
+// Value uses the gate as the key, so that a call finds the nearest loan on its own gate.
+func (l *loan) Value(key any) any {
+	if key == any(l.ticket.gate) {
+		return l
+	}
+	return l.Context.Value(key)
+}
+
+func (g *Gate) lenderIn(ctx context.Context) Ticket {
+	if l, ok := ctx.Value(g).(*loan); ok {
+		return l.ticket
+	}
+	return Ticket{}
+}
+
+// Nested reports whether ctx came from one of g's tasks.
+func (g *Gate) Nested(ctx context.Context) bool { return g.lenderIn(ctx).slot != nil }
+
+// offer lists s among the lenders just while it is free to lend and wanted.
+func (g *Gate) offer(s *slot) {
+	switch wanted := s.borrower == nil && s.heirs.Len() > 0; {
+	case wanted && !s.place.Waiting():
+		g.lenders.Join(&s.place)
+	case !wanted && s.place.Waiting():
+		g.lenders.Leave(&s.place)
+	}
+}
+
+func (g *Gate) lend(lender *slot, now time.Duration) Ticket {
+	t := g.issue(g.gov.Borrow(now))
+	t.slot.lender = lender
+	lender.borrower, lender.lent = t.slot, true
+	g.offer(lender)
+	return t
+}
+
+// settle takes an ending slot out of its chain of loans. A borrower that
+// outlives it takes its place, so the ceiling still holds.
+func (g *Gate) settle(s *slot) {
+	for s.heirs.Len() > 0 {
+		s.heirs.Leave(s.heirs.First())
+	}
+	g.offer(s)
+	if s.borrower != nil {
+		g.gov.Bequeath(&s.task, &s.borrower.task)
+		s.borrower.lender = s.lender
+	}
+	if s.lender != nil {
+		s.lender.borrower = s.borrower
+		g.offer(s.lender)
+	}
+	s.lender, s.borrower, s.lent = nil, nil, false
+}

@@ -1,0 +1,329 @@
+// Package governor decides when a task may start.
+//
+// It meters tasks, shows the figures to a law, and applies the law's decisions
+// within the bounds of memory and pacing. Time is an argument and there is no
+// lock or goroutine, so the simulator drives the very code that limiters run.
+package governor
+
+import (
+	"math"
+	"time"
+
+	"github.com/flyball-go/flyball/law"
+)
+
+// DefaultMax is the ceiling when the user sets none. It is below the 10,000
+// threads that are fatal to a Go program, since a task may block a thread.
+const DefaultMax = 8192
+
+// Config sets up a Governor.
+type Config struct {
+	Law      law.Law
+	Min, Max int
+	Sensors  Sensors
+
+	// Insistent promises that tasks which wait for each other all get to run,
+	// past the limit and the memory guard if they must.
+	Insistent bool
+
+	// Wary makes the memory guard doubt even the law's first limit, which is
+	// otherwise taken as the user's own choice.
+	Wary bool
+}
+
+// An Outcome classes an attempt.
+type Outcome uint8
+
+// The outcomes. A cancelled attempt says nothing about the load.
+const (
+	Succeeded Outcome = iota
+	Failed
+	Refused
+	Cancelled
+)
+
+// A Result is how a task ended.
+type Result struct {
+	Outcome    Outcome
+	Items      int           // items attempted; all but the last succeeded. 0 means 1.
+	RetryAfter time.Duration // how long a refusing server asked to be left alone
+}
+
+// A Task is the governor's note of a task's start.
+type Task struct {
+	start    time.Duration
+	done     int64 // items that had succeeded by then
+	met      int   // tasks in flight, this one included
+	setting  int   // counts changes of limit or pace
+	stalls   int
+	full     bool // the limit was nearly reached
+	borrowed bool // it runs in another task's slot
+}
+
+// A Governor is not safe for concurrent use.
+type Governor struct {
+	Config
+	decision law.Decision // within Min and Max
+	limit    int          // and within memory
+	reason   string       // why the limit last moved
+	setting  int
+
+	running, waiting int
+	done             int64
+	began            time.Duration
+	progress         time.Duration // when a task last ended, or the first began
+	held             time.Duration // when work was last held back
+	latency          time.Duration // of recent tasks
+
+	round  round
+	cpu    cpuMeter
+	memory memoryGuard
+	pacer  pacer
+	stuck  stuck
+}
+
+// New returns a governor at its law's first limit.
+func New(now time.Duration, c Config) *Governor {
+	g := &Governor{Config: c, began: now, progress: now, held: never}
+	g.pacer.next = never
+	g.memory.reset()
+	g.memory.read(now, c.Sensors, 0)
+	d, _ := c.Law.Decide(law.Observation{Min: c.Min, Max: g.ceiling()})
+	if !c.Wary {
+		g.memory.trusted = d.Limit
+		g.memory.ceiling = max(g.memory.ceiling, d.Limit)
+	}
+	g.apply(now, d)
+	return g
+}
+
+// never is a time before all others, with room for arithmetic.
+const never = math.MinInt64 / 2
+
+// Limit is the most tasks that may now be in flight.
+func (g *Governor) Limit() int { return g.limit }
+
+// Pace is the most tasks that may start in a second, or 0.
+func (g *Governor) Pace() float64 { return g.decision.Pace }
+
+// Reason says why the limit last moved.
+func (g *Governor) Reason() string { return g.reason }
+
+// Running is the number of tasks in flight.
+func (g *Governor) Running() int { return g.running }
+
+// Latency is how long recent tasks took, or 0 before any has ended.
+func (g *Governor) Latency() time.Duration { return g.latency }
+
+// Admits reports whether a task may start.
+func (g *Governor) Admits(now time.Duration) bool {
+	return g.hasRoom() && g.Lends(now)
+}
+
+// Lends reports whether a task may start in the slot of another.
+func (g *Governor) Lends(now time.Duration) bool { return now >= g.pacer.next }
+
+func (g *Governor) hasRoom() bool {
+	return g.running-g.stuck.tasks < g.limit || g.stuck.burst > 0
+}
+
+// Hold notes how many tasks were left waiting once all that could start had.
+func (g *Governor) Hold(now time.Duration, waiting int) {
+	g.waiting = waiting
+	if waiting > 0 {
+		g.held = now
+	} else {
+		g.stuck.burst = 0
+	}
+}
+
+// Deny notes that a task was turned away rather than left to wait. Nothing
+// calls Tick for such a task, so Deny does when one is due.
+func (g *Governor) Deny(now time.Duration) {
+	g.held = now
+	if now >= g.Wake(g.round.shownAt) {
+		g.waiting = 1
+		g.Tick(now)
+		g.waiting = 0
+	}
+}
+
+// Start notes the start of a task that Admits allowed.
+func (g *Governor) Start(now time.Duration) Task {
+	if g.running == 0 {
+		g.progress = now
+		if now-g.memory.readAt > idleReading {
+			g.guard(now)
+		}
+	}
+	g.running++
+	g.memory.peak = max(g.memory.peak, g.running)
+	g.stuck.burst = max(g.stuck.burst-1, 0)
+	return g.note(now)
+}
+
+// Borrow notes the start of a task that Lends allowed. It is measured like any
+// other, but adds nothing to the tasks in flight.
+func (g *Governor) Borrow(now time.Duration) Task {
+	t := g.note(now)
+	t.borrowed = true
+	return t
+}
+
+// Bequeath passes the slot of a task that is about to end to its borrower.
+func (g *Governor) Bequeath(lender, borrower *Task) {
+	borrower.borrowed, borrower.stalls = lender.borrowed, lender.stalls
+	lender.borrowed = true
+}
+
+func (g *Governor) note(now time.Duration) Task {
+	g.pacer.started(now, g.decision.Pace)
+	met := g.running - g.stuck.tasks
+	return Task{
+		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
+		full: 4*met >= 3*g.limit || g.decision.Pace > 0,
+	}
+}
+
+// End notes the end of a task. It reports whether the task was refused under a
+// limit that has now been lowered, which makes the refusal the law's own doing.
+func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
+	if !t.borrowed {
+		g.running--
+		if t.stalls != g.stuck.stalls {
+			g.stuck.tasks--
+		}
+	}
+	g.progress = now
+	if g.waiting > 0 {
+		g.held = now
+	}
+	items := max(r.Items, 1)
+	g.done += int64(items)
+	if r.Outcome != Succeeded {
+		g.done--
+	}
+
+	switch r.Outcome {
+	case Refused:
+		g.round.refused++
+		g.consult(now)
+		probing = t.met > g.limit
+		if probing {
+			r.RetryAfter = 0 // the lower limit answers it; the item itself still waits
+		}
+		g.pacer.refused(now, r.RetryAfter, g.running == 0 || g.decision.Pace > 0)
+	case Succeeded, Failed:
+		took := max(now-t.start, 0)
+		g.latency += (took - g.latency) / 8
+		if !g.memory.seen {
+			g.latency, g.memory.seen = took, true
+		}
+		g.pacer.served()
+		if t.setting == g.setting {
+			g.round.add(t, took, items, g.done-t.done, r.Outcome == Failed)
+		}
+		if g.round.due(now) {
+			g.consult(now)
+		}
+	case Cancelled:
+	}
+	if g.running == 0 && g.waiting == 0 {
+		g.memory.reserve(g.Sensors, 0)
+	}
+	return probing
+}
+
+// Tick lets the governor act when no task ends. Call it at the time Wake gives.
+func (g *Governor) Tick(now time.Duration) {
+	if g.waiting > 0 {
+		g.held = now
+	}
+	g.consult(now)
+	if g.Insistent && g.waiting > 0 {
+		g.stuck.check(now, g.progress, g.running)
+	}
+}
+
+// Wake is when Tick is next needed, if tasks are waiting. Ticks thin out as a
+// stall lasts, so that waiting costs next to nothing.
+func (g *Governor) Wake(now time.Duration) time.Duration {
+	wait := max(time.Millisecond, min((now-g.began)/2, 10*time.Millisecond), (now-g.progress)/4)
+	if g.Insistent {
+		wait = min(wait, stuckAfter/4)
+	}
+	if g.pacer.next > now {
+		if g.running == 0 {
+			return g.pacer.next
+		}
+		return min(now+wait, g.pacer.next)
+	}
+	return now + wait
+}
+
+// consult shows the round to the law, and applies what it decides.
+func (g *Governor) consult(now time.Duration) {
+	if now-g.memory.readAt >= busyReading {
+		g.guard(now)
+	}
+	bound := now-g.held <= 2*g.latency
+	o := g.round.observe(now, bound)
+	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
+	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
+	o.Age, o.Done = now-g.began, g.done
+	if g.running > 0 {
+		o.Quiet = now - g.progress
+	}
+	o.CPU, o.Cores = g.cpu.read(now, g.Sensors)
+	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
+	if d, ok := g.Law.Decide(o); ok {
+		g.apply(now, d)
+	}
+}
+
+// apply starts a round under d, clamped to sense.
+func (g *Governor) apply(now time.Duration, d law.Decision) {
+	d.Limit = max(g.Min, min(d.Limit, g.Max))
+	if !(d.Pace > 0) || math.IsInf(d.Pace, 1) {
+		d.Pace = 0
+	}
+	if d.Pace != g.decision.Pace {
+		g.setting++
+		g.reason = d.Reason
+	}
+	rising := d.Limit > g.decision.Limit
+	g.decision = d
+	g.round = round{began: now, shownAt: now}
+	g.cpu.restart(now, g.Sensors)
+	if rising && now > g.memory.readAt {
+		g.guard(now)
+	} else {
+		g.enforce()
+	}
+}
+
+func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.memory.ceiling)) }
+
+// guard takes a fresh reading of memory.
+func (g *Governor) guard(now time.Duration) {
+	g.memory.read(now, g.Sensors, g.running)
+	g.enforce()
+}
+
+// enforce sets the limit to the law's, or to what memory allows if that is less.
+func (g *Governor) enforce() {
+	limit, reason := g.decision.Limit, g.decision.Reason
+	if ceiling := g.ceiling(); ceiling < limit {
+		limit, reason = ceiling, "memory has no room for more tasks"
+	}
+	if g.running > 0 || g.waiting > 0 {
+		g.memory.reserve(g.Sensors, limit)
+	}
+	if limit == g.limit {
+		return
+	}
+	g.limit, g.reason = limit, reason
+	if g.memory.seen { // the first tasks to end are worth measuring under any limit
+		g.setting++
+	}
+}

@@ -1,0 +1,86 @@
+package governor
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// fill is the share of the room that tasks may be planned to take. The rest
+	// covers tasks that are larger than those seen; more of it costs speed when
+	// memory is the bottleneck.
+	fill = 0.92
+
+	// unknownCost is the least that a task is assumed to take until one has
+	// ended, since it may allocate late. More is safer, and starts long tasks
+	// more slowly when memory is tight.
+	unknownCost = 128 << 20
+
+	// busyReading is the time between readings under load. Readings take
+	// microseconds; rarer ones notice a rise later.
+	busyReading = 4 * time.Millisecond
+
+	// idleReading is the age at which a reading is retaken before work resumes.
+	idleReading = 100 * time.Millisecond
+)
+
+// memoryGuard finds how many tasks fit in memory.
+//
+// It charges all that the process has grown by to the most tasks that ran at
+// once. That overstates their cost when something else grew, but the ceiling
+// then still lies above the limit, and rises with it, until room really is short.
+type memoryGuard struct {
+	ceiling int
+	cost    int64 // of one task
+	seen    bool  // a task has run to its end
+	trusted int   // tasks that may start before then, whatever they might take
+
+	readAt     time.Duration
+	used, base int64 // now, and with no task running
+	high       int64 // the most used since peak was last lowered
+	peak       int   // the most tasks at once
+	reserved   int64
+}
+
+func (m *memoryGuard) reset() {
+	m.ceiling, m.readAt, m.base = math.MaxInt, never, math.MaxInt64
+}
+
+func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
+	idle := running == 0 && now-m.readAt > idleReading
+	m.readAt = now
+	used, room, ok := s.Memory()
+	if !ok {
+		return
+	}
+	m.used = used
+	if idle && m.seen { // whatever is held now is not the tasks'
+		m.base, m.high, m.peak = used, used, 0
+	}
+	m.base, m.high = min(m.base, used), max(m.high, used)
+	if m.peak > 0 {
+		m.cost = (m.high - m.base) / int64(m.peak)
+	}
+	others := s.Reserve(0) - m.reserved
+	budget := fill * (float64(used-m.base) + float64(room-others))
+	fit := func(cost int64) int { return int(max(1, min(budget/float64(max(cost, 1)), math.MaxInt32))) }
+	m.ceiling = fit(m.cost)
+	if !m.seen {
+		m.ceiling = min(m.ceiling, max(fit(unknownCost), m.trusted))
+	}
+	if room <= 0 { // the forecast has failed
+		m.ceiling = max(1, min(m.ceiling, running-1))
+	}
+}
+
+// reserve claims the memory that limit tasks will take and have not yet taken.
+func (m *memoryGuard) reserve(s Sensors, limit int) {
+	want := int64(0)
+	if limit > 0 && m.cost > 0 {
+		want = max(0, int64(limit)*m.cost-(m.used-m.base))
+	}
+	if want != m.reserved {
+		s.Reserve(want - m.reserved)
+		m.reserved = want
+	}
+}

@@ -1,0 +1,42 @@
+package governor
+
+import "time"
+
+const (
+	// catchUp is how far a pacer that was woken late may make up for it. Timers
+	// are a millisecond coarse; more allows bursts that a quota may refuse.
+	catchUp = 2 * time.Millisecond
+
+	// maxDroughtGap bounds the gap between attempts while all are refused. A
+	// longer one spares a dead server, and is later to see it return.
+	maxDroughtGap = 250 * time.Millisecond
+)
+
+// pacer spaces the starts of tasks.
+type pacer struct {
+	next    time.Duration // the earliest next start
+	drought bool          // the latest attempts were all refused
+	since   time.Duration
+}
+
+func (p *pacer) started(now time.Duration, pace float64) {
+	if pace > 0 {
+		gap := time.Duration(min(1/pace, 3600) * float64(time.Second))
+		p.next = max(p.next, now-catchUp) + gap
+	}
+}
+
+func (p *pacer) served() { p.drought = false }
+
+// refused holds starts back for as long as the server asked. When a lower limit
+// can't help, it also leaves a gap that grows as the refusals go on, since even
+// one task at a time can hammer a server that refuses at once.
+func (p *pacer) refused(now, retryAfter time.Duration, lastResort bool) {
+	if !p.drought {
+		p.drought, p.since = true, now
+	}
+	if lastResort {
+		retryAfter = max(retryAfter, min(max((now-p.since)/8, time.Millisecond), maxDroughtGap))
+	}
+	p.next = max(p.next, now+retryAfter)
+}

@@ -1,0 +1,75 @@
+package governor
+
+import (
+	"math"
+	"time"
+
+	"github.com/flyball-go/flyball/law"
+)
+
+// A round is the tasks that have ended since the last decision.
+type round struct {
+	began       time.Duration
+	full, slack tally // by whether the limit was nearly reached as they started
+	refused     int
+
+	ended, shown int // tasks of any kind, now and when the law last looked
+	shownAt      time.Duration
+}
+
+// A tally sums what tasks went through.
+//
+// The rate is the successes that tasks saw while they ran, over the time that
+// they ran. Unlike a count over a window it is exact when tasks end in bursts,
+// and unlike limit ÷ latency it is not fooled when the quick ones end first.
+type tally struct {
+	tasks, failed   int
+	met, items, saw float64
+	took, squared   float64 // nanoseconds; and their square, per item
+}
+
+func (r *round) add(t Task, took time.Duration, items int, saw int64, failed bool) {
+	s := &r.slack
+	if t.full {
+		s = &r.full
+	}
+	s.tasks++
+	if failed {
+		s.failed++
+	}
+	s.met += float64(t.met)
+	s.items += float64(items)
+	s.saw += float64(saw)
+	s.took += float64(took)
+	s.squared += float64(took) * float64(took) / float64(items)
+}
+
+// due counts an ended task, and reports whether there is enough news to show
+// the law. Looks thin out as the round grows, so they cost little for each task.
+func (r *round) due(now time.Duration) bool {
+	r.ended++
+	news := r.ended - r.shown
+	return now-r.began >= time.Millisecond && (news > r.shown/16 || now-r.shownAt > (now-r.began)/8)
+}
+
+func (r *round) observe(now time.Duration, bound bool) law.Observation {
+	r.shown, r.shownAt = r.ended, now
+	o := law.Observation{Elapsed: now - r.began, Refused: r.refused, Bound: bound}
+	s := r.full
+	if !bound {
+		t := r.slack
+		s = tally{s.tasks + t.tasks, s.failed + t.failed, s.met + t.met, s.items + t.items, s.saw + t.saw, s.took + t.took, s.squared + t.squared}
+	}
+	if s.tasks == 0 {
+		return o
+	}
+	n := float64(s.tasks)
+	o.Tasks, o.Failed = s.tasks, s.failed
+	o.Concurrency, o.Grain = s.met/n, s.items/n
+	o.Latency = time.Duration(s.took / n)
+	if s.took > 0 {
+		o.Rate = s.saw / s.took * float64(time.Second)
+		o.Spread = math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))
+	}
+	return o
+}

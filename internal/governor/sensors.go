@@ -1,0 +1,51 @@
+package governor
+
+import "time"
+
+// Sensors read the machine. A reading that can't be taken reports false, and
+// the governor goes by throughput alone.
+type Sensors interface {
+	// CPU returns the CPU time used so far, and the cores available.
+	CPU() (used time.Duration, cores float64, ok bool)
+
+	// Memory returns the bytes in use, and how many more may be taken.
+	Memory() (used, room int64, ok bool)
+
+	// Reserve adds to the bytes promised to tasks that have yet to take them,
+	// and returns the total for all governors that draw on the same room.
+	Reserve(bytes int64) int64
+}
+
+// cpuReading is the least time between readings of CPU time, each a system call.
+const cpuReading = time.Millisecond
+
+// cpuMeter measures the CPU use of a round.
+type cpuMeter struct {
+	from, to struct{ at, used time.Duration }
+	cores    float64
+	busy     float64
+	valid    bool
+}
+
+func (m *cpuMeter) restart(now time.Duration, s Sensors) {
+	m.read(now, s)
+	m.from = m.to
+}
+
+// read returns the cores kept busy since restart, and the cores available.
+func (m *cpuMeter) read(now time.Duration, s Sensors) (busy, cores float64) {
+	if m.valid && now-m.to.at < cpuReading {
+		return m.busy, m.cores
+	}
+	used, cores, ok := s.CPU()
+	if !ok {
+		return 0, 0
+	}
+	m.to.at, m.to.used, m.cores = now, used, cores
+	if m.valid {
+		m.busy = float64(used-m.from.used) / float64(now-m.from.at)
+	} else {
+		m.from, m.valid = m.to, true
+	}
+	return m.busy, m.cores
+}

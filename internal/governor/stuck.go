@@ -1,0 +1,25 @@
+package governor
+
+import "time"
+
+// stuckAfter is how long an insistent governor lets nothing end before it
+// doubles the tasks in flight. Shorter passes a barrier sooner, and takes more
+// slow tasks for one.
+const stuckAfter = 100 * time.Millisecond
+
+// stuck writes off tasks that may be waiting for tasks yet to start. They no
+// longer count against the limit, so the rest flow however long they last.
+type stuck struct {
+	tasks  int // written off and still running
+	burst  int // starts allowed past the limit
+	stalls int // tasks that began under an earlier count are written off
+	at     time.Duration
+}
+
+func (s *stuck) check(now, progress time.Duration, running int) {
+	if running == 0 || now-progress < stuckAfter || s.stalls > 0 && now-s.at < stuckAfter {
+		return
+	}
+	s.tasks, s.burst, s.at = running, running, now
+	s.stalls++
+}

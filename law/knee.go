@@ -1,0 +1,186 @@
+package law
+
+import (
+	"fmt"
+	"math"
+)
+
+// Knee returns the default law. It seeks the smallest limit that gives nearly
+// the highest rate of successful work, by one rule: try another limit, and keep
+// the higher of the two only if the extra tasks pay for themselves in
+// throughput. Steps grow while trials win and shrink when they lose.
+func Knee() Law { return &knee{} }
+
+// Steps and gains are natural logarithms of ratios. Times are in round trips.
+const (
+	// firstLimit is where a job starts. Higher saves a round trip, and swamps
+	// a server that can take only two or three calls before anything is known.
+	firstLimit = 2
+
+	// price is the gain in rate that a step must bring, as a share of the step:
+	// doubling the limit must yield 6%. Lower gains a little speed on soft
+	// knees, for much more memory and queueing.
+	price = 0.08
+
+	// linear is the share of a step above which the knee lies further on.
+	// Lower overshoots more; higher lets noise end a climb.
+	linear = 0.7
+
+	// maxStep bounds the overshoot of a climb. A lower bound climbs more slowly.
+	maxStep = 2 * math.Ln2
+
+	// minStep bounds how closely a sharp peak is found. Smaller steps drown in noise.
+	minStep = 0.06
+
+	// upset is the slowdown at home that is taken for a change in the world.
+	// Lower reacts to hiccups; higher lets neighbours build a longer queue.
+	upset = 0.4
+
+	// trialCost is the share of throughput that lost trials may cost in each
+	// direction. More notices new capacity sooner.
+	trialCost = 0.01
+)
+
+type knee struct {
+	home  int     // the best limit known
+	at    sample  // what home gives
+	last  sample  // the latest round at home
+	usual sample  // what home gave before anything else slowed it
+	clock float64 // round trips since the world last changed
+	noise noise
+
+	up, down, far schedule
+	trial         trial // the zero trial while at home
+
+	stall   stall
+	refusal refusal
+}
+
+// A schedule says when the next trial in one direction is due, and how large.
+type schedule struct{ step, wait, due float64 }
+
+func (k *knee) Decide(o Observation) (Decision, bool) {
+	if o.Limit == 0 {
+		k.restart(clamp(firstLimit, o.Min, o.Max))
+		return k.stay("starting")
+	}
+	if o.Refused > 0 {
+		return k.refused(o)
+	}
+	if k.refusal.pace > 0 {
+		return k.paced(o)
+	}
+	if d, ok := k.escape(o); ok {
+		return d, true
+	}
+	m := measure(o)
+	if k.trial.limit != 0 {
+		return k.judge(o, m)
+	}
+	return k.rest(o, m)
+}
+
+// restart forgets what was learnt, and climbs again from home.
+func (k *knee) restart(home int) {
+	k.move(home, sample{})
+	k.clock = 0
+	k.up = schedule{step: maxStep, wait: 1}
+	k.down = schedule{step: maxStep / 4, wait: 2, due: 2}
+	k.far = schedule{wait: 150, due: 150}
+}
+
+// move makes limit the home, where m was measured.
+func (k *knee) move(limit int, m sample) {
+	k.home, k.at, k.usual = limit, m, m
+	k.last, k.trial = sample{}, trial{}
+}
+
+func (k *knee) stay(reason string) (Decision, bool) {
+	k.trial = trial{}
+	return Decision{Limit: k.home, Reason: reason}, true
+}
+
+// rest measures home, watches it for a change, and starts trials as they fall due.
+func (k *knee) rest(o Observation, m sample) (Decision, bool) {
+	if m.tasks == 0 {
+		return Decision{}, false
+	}
+	if k.at.tasks == 0 { // nothing to compare with yet: a glance will do
+		if o.Elapsed < minBeat || m.beats < 0.25 {
+			return Decision{}, false
+		}
+		k.move(k.home, m)
+		if o.Bound && k.up.due <= k.clock && m.failed < 1 {
+			return k.try(o, trial{step: k.up.step, streak: k.up.step == maxStep}, "climbing")
+		}
+		return k.stay("holding")
+	}
+	if d, ok := k.upset(o, m, 0); ok {
+		return d, true
+	}
+	if m.beats < 2 {
+		return Decision{}, false
+	}
+	if !o.Bound {
+		return k.stay("the limit is not holding work back")
+	}
+	if o.Limit < k.home { // the memory guard has stepped in
+		k.move(o.Limit, m)
+	}
+
+	k.clock += m.beats
+	if faster := -k.at.slowdown(m); faster > minStep+3*k.noise.between(k.at, m) {
+		k.move(k.home, m)
+		return k.try(o, trial{step: min(2*faster, maxStep)}, fmt.Sprintf("tasks got %.1f× faster", math.Exp(faster)))
+	}
+	k.noise.learn(k.last, m)
+	if k.last.tasks == 0 && k.at.beats < m.beats {
+		k.at = sample{} // a trial's glance is biased towards quick tasks
+	}
+	k.last, k.at = m, k.at.blend(m, k.patience())
+	if k.usual.beats < 8 || k.usual.slowdown(k.at) < 0 {
+		k.usual = k.at
+	}
+
+	switch {
+	case m.failed == 1:
+		return k.stay("every task is failing")
+	case k.clock < k.refusal.calm:
+	case k.clock >= k.down.due && k.down.due < k.up.due && k.home > o.Min:
+		return k.try(o, trial{step: -max(k.down.step, k.resolution())}, "checking that the limit is needed")
+	case k.clock >= k.up.due && k.home < o.Max:
+		return k.try(o, trial{step: max(k.up.step, k.resolution())}, "looking for spare capacity")
+	case k.clock >= k.down.due && k.home > o.Min:
+		return k.try(o, trial{step: -max(k.down.step, k.resolution())}, "checking that the limit is needed")
+	}
+	return k.stay("holding")
+}
+
+// upset cuts the limit if tasks have slowed by more than a step explains. The
+// cut is to what Little's law says would leave no queue. It is only a trial: if
+// the slowdown has nothing to do with load, it loses.
+func (k *knee) upset(o Observation, m sample, explained float64) (Decision, bool) {
+	slower := k.usual.slowdown(m)
+	if slower-explained < upset+2*k.noise.between(k.usual, m) {
+		return Decision{}, false
+	}
+	reason := fmt.Sprintf("tasks got %.1f× slower", math.Exp(slower))
+	k.restart(clamp(int(math.Round(m.n)), o.Min, o.Limit))
+	if k.home <= max(firstLimit, o.Min) {
+		return k.stay(reason)
+	}
+	k.move(k.home, m)
+	return k.try(o, trial{step: -min(slower, math.Log(float64(k.home)/firstLimit)), upset: slower}, reason)
+}
+
+// patience is how long a trial may run undecided, and how long home is
+// remembered. It grows while the world holds still, so that a young job moves
+// quickly and an old one precisely.
+func (k *knee) patience() float64 { return clamp(k.clock/8, 3, 48) }
+
+// resolution is the smallest step whose effect can be told from noise.
+func (k *knee) resolution() float64 {
+	full := k.at
+	full.beats, full.tasks = k.patience(), k.patience()*k.at.tasks/k.at.beats
+	return clamp(3*k.noise.between(full, full), minStep, math.Ln2)
+}

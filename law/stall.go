@@ -1,0 +1,60 @@
+package law
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+const (
+	// firstStall is how long nothing may end before the limit grows without
+	// evidence. Shorter helps long tasks, and swamps small, slow servers.
+	firstStall = 100 * time.Millisecond
+
+	// blindLimit is how far the limit doubles without evidence. A slow server
+	// gets this many calls, and then twice as many, before it can object.
+	blindLimit = 16
+)
+
+// stall is the state of the escape from tasks that are long or blocked.
+type stall struct {
+	after time.Duration // the quiet at which the limit last grew
+}
+
+// escape raises the limit when no task ends, since then nothing can be measured.
+func (k *knee) escape(o Observation) (Decision, bool) {
+	if o.Quiet < k.stall.after {
+		k.stall.after = 0
+	}
+	if o.Quiet < minBeat || o.Waiting == 0 || o.Limit >= o.Max {
+		return Decision{}, false
+	}
+	limit, reason := 0, ""
+	usual := time.Duration(k.at.beat * float64(time.Second))
+	switch cores := int(math.Ceil(o.Cores)); {
+	case o.Limit < cores && o.CPU > 0.7*float64(o.Running) && o.CPU < 1.3*float64(o.Running) && o.Elapsed >= minBeat && o.Quiet > 4*usual:
+		limit, reason = min(4*o.Limit, cores), "tasks are computing while cores are idle"
+	case o.Quiet < max(firstStall, 32*usual, 2*k.stall.after):
+		return Decision{}, false
+	default:
+		// Past the blind limit, one more task tells stuck tasks from a stuck server.
+		limit = o.Running + 1
+		if o.Cores == 0 || o.CPU < 0.9*o.Cores {
+			limit = max(limit, min(2*o.Limit, blindLimit))
+		} else if o.Quiet < 10*firstStall {
+			return Decision{}, false
+		}
+		k.stall.after = o.Quiet
+		reason = fmt.Sprintf("no task has ended for %v", o.Quiet.Round(time.Millisecond))
+	}
+	if k.at.tasks == 0 {
+		k.home, k.up.step = min(limit, o.Max), maxStep
+		if k.stall.after > 0 && limit > blindLimit/2 {
+			k.up.step = math.Ln2
+		}
+		return k.stay(reason)
+	}
+	k.down.wait *= 2
+	k.home, k.down.due = min(limit, o.Max), k.clock+k.down.wait
+	return k.stay(reason)
+}

@@ -1,0 +1,202 @@
+package law
+
+import (
+	"fmt"
+	"math"
+)
+
+// A trial is a round at another limit than home.
+type trial struct {
+	limit  int
+	step   float64 // from home: negative for a lower limit
+	streak bool    // the trial before it won, so this one is expected to
+	refine bool    // it lies between two limits that have been measured
+	far    bool    // it looks past a plateau
+	upset  float64 // the slowdown that caused it
+}
+
+// try starts a trial, as far as the bounds and the CPU allow.
+func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
+	home := float64(k.home)
+	if t.step > 0 {
+		// Tasks that use the CPU can't gain much beyond filling it.
+		if !t.far && k.at.load > 0 {
+			t.step = min(t.step, math.Log(1.5/min(k.at.load, 1)))
+		}
+		t.limit = max(int(math.Round(home*math.Exp(t.step))), k.home+1)
+		// A remainder left waiting would cost a whole round trip.
+		if all := o.Running + o.Waiting; t.step == maxStep && all <= t.limit*8/5 {
+			t.limit = max(t.limit, all)
+		}
+	} else {
+		t.limit = min(int(math.Round(home*math.Exp(t.step))), k.home-1)
+	}
+	t.limit = clamp(t.limit, o.Min, o.Max)
+	if t.limit == k.home || (t.limit > k.home) != (t.step > 0) {
+		return k.stay(reason + ", but the limit is at its bound")
+	}
+	t.step = math.Log(float64(t.limit) / home)
+	k.trial = t
+	return Decision{Limit: t.limit, Reason: reason}, true
+}
+
+// judge ends the trial as soon as its outcome is clear, or patience runs out.
+func (k *knee) judge(o Observation, m sample) (Decision, bool) {
+	t := k.trial
+	step := math.Abs(t.step)
+	if m.tasks == 0 {
+		if t.step > 0 && o.Bound && o.Elapsed.Seconds() > k.overdue() {
+			// Waiting for a swamped server's answer would keep it swamped.
+			return k.conclude(o, m, verdict{step: step, clear: true, late: true})
+		}
+		return Decision{}, false
+	}
+	if t.upset == 0 {
+		if d, ok := k.upset(o, m, 3*max(t.step, 0)); ok {
+			return d, true
+		}
+	}
+	least := 2.0 // a small step's effect is lost in the edges of a shorter round
+	if step > 0.6 {
+		least = 0.2
+	}
+	if m.beats < least || o.Elapsed < minBeat {
+		return Decision{}, false
+	}
+	if !o.Bound && k.at.slowdown(m) < upset {
+		if t.step < 0 {
+			return k.stay("the limit is not holding work back")
+		}
+		return Decision{}, false
+	}
+
+	v := k.compare(m)
+	bar := price * v.step
+	if t.step > 0 && !t.streak {
+		bar += 1.5 * v.err // or noise would ratchet the limit up
+	}
+	v.pays = v.gain > bar
+	v.clear = v.gain-2*v.err > bar || v.gain+2*v.err < 3*price*v.step
+	onCourse := t.streak && t.step > 0 && v.gain > linear*v.step
+	if !v.clear && !onCourse && m.beats < k.patience() {
+		return Decision{}, false
+	}
+	return k.conclude(o, m, v)
+}
+
+// overdue is the time by which some task of an upward trial should have ended.
+func (k *knee) overdue() float64 {
+	wait := 2.5 * k.at.beat * (1 + 2*math.Sqrt(k.at.spread))
+	if k.trial.far {
+		wait *= math.Exp(k.trial.step)
+	}
+	return wait
+}
+
+// A verdict compares the higher of two limits with the lower.
+type verdict struct {
+	step, gain float64 // in concurrency and in rate
+	err        float64 // the standard error of gain
+	pays       bool    // the higher limit is worth having
+	clear      bool    // noise can't account for that
+	late       bool    // nothing could be measured in time
+}
+
+func (k *knee) compare(m sample) verdict {
+	low, high := k.at, m
+	if k.trial.step < 0 {
+		low, high = high, low
+	}
+	v := verdict{
+		step: max(math.Log(high.n/low.n), math.Abs(k.trial.step)/2),
+		gain: math.Log(high.rate / low.rate),
+		err:  k.noise.between(low, high),
+	}
+	if k.trial.step > 0.6 {
+		// Throughput lags a large rise, so home's may be understated.
+		v.gain = min(v.gain, v.step-math.Log(high.latency/low.latency))
+	}
+	// Quick failures leave the rate of successes flat, but use up the items.
+	chance := math.Sqrt(high.failed * (1 - high.failed) * (1/low.tasks + 1/high.tasks))
+	v.gain -= max(0, high.failed-low.failed-3*chance)
+	return v
+}
+
+// conclude acts on a verdict: it moves home if the trial won, and chooses what
+// to try next.
+func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
+	t, home := k.trial, k.at
+	low, high := min(k.home, t.limit), max(k.home, t.limit)
+	step := math.Abs(t.step)
+	reason := fmt.Sprintf("%d in flight gave %.2f× the rate of %d", high, math.Exp(v.gain), low)
+	if v.late {
+		reason = fmt.Sprintf("tasks were overdue with %d in flight", high)
+	}
+	trips := o.Elapsed.Seconds() / home.beat
+	k.clock += min(trips, m.beats+1)
+
+	this, other, longest := &k.up, &k.down, 12.0
+	if t.step < 0 {
+		this, other, longest = &k.down, &k.up, 50
+	}
+	won := v.pays == (t.step > 0)
+	if won {
+		usual := k.usual
+		k.move(t.limit, m)
+		if t.upset == 0 && v.gain > linear*v.step {
+			k.usual = usual // the step added no latency, so any that there is comes from elsewhere
+		}
+		this.wait, other.wait = max(this.wait/4, 2), max(other.wait/4, 2)
+		this.step, other.step = step, step/2
+		other.due = k.clock + other.wait
+	} else {
+		lost := 0.0
+		if m.tasks > 0 {
+			lost = trips * (1 - m.rate/home.rate)
+		}
+		this.wait = min(2*this.wait, max(longest, lost/trialCost))
+		this.step = min(step, math.Ln2) / 2
+		if !v.clear {
+			this.step = min(1.5*step, math.Ln2)
+		}
+	}
+	this.due = k.clock + this.wait
+	straight := v.gain > linear*v.step
+
+	switch {
+	case t.upset > 0 && !won && straight:
+		// Load did not cause the slowdown, so slower tasks need more in flight.
+		return k.try(o, trial{step: min(t.upset, maxStep), streak: true}, reason)
+
+	case !straight && step > 0.6 && !t.refine && !t.far && (t.streak || t.upset > 0) && (t.step > 0 || t.upset > 0 || !won):
+		// The knee is no lower than low × gain, by Little's law, and is below high.
+		middle := math.Sqrt(float64(low) * math.Exp(max(v.gain, -step)) * float64(high))
+		k.up.step, k.down.step = step/6, step/6
+		if to := math.Log(middle / float64(k.home)); math.Abs(to) > minStep {
+			return k.try(o, trial{step: clamp(to, -maxStep, maxStep), refine: true}, reason)
+		}
+
+	case t.refine:
+		k.up.step, k.down.step = step/3, step/3
+		k.up.due, k.down.due = k.clock+1, k.clock
+
+	case won && t.step > 0 && straight:
+		return k.try(o, trial{step: min(3*step, maxStep), streak: true}, reason)
+
+	case won && t.step < 0 && v.clear:
+		return k.try(o, trial{step: -min(2*step, maxStep), streak: true}, reason)
+
+	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due):
+		// A plateau may be false, and looking past it costs only queueing.
+		if !t.far {
+			k.far.wait *= 2
+			k.far.due = k.clock + k.far.wait
+		}
+		next := math.Ln2 * (math.Round(step/math.Ln2) + 1)
+		extra := float64(k.home) * (math.Exp(next) - 1) * float64(o.TaskMemory)
+		if next < 3.5*math.Ln2 && extra <= float64(o.Memory)/2 {
+			return k.try(o, trial{step: next, far: true}, "looking past the plateau")
+		}
+	}
+	return k.stay(reason)
+}

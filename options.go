@@ -1,0 +1,158 @@
+package flyball
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/law"
+)
+
+// An Option adjusts a call. None is needed.
+//
+// A bad option, or one that means nothing to the function that it is given to,
+// is an error that names it; where the function returns no error, a panic.
+type Option struct {
+	name    string
+	applies kind
+	problem string
+	set     func(*config)
+}
+
+// A kind is a set of the functions that take options.
+type kind uint8
+
+const (
+	forLimiter kind = 1 << iota
+	forLoop
+	forGroup
+
+	forCalls = forLoop | forGroup
+	forAll   = forLimiter | forCalls
+)
+
+type config struct {
+	min, max    int
+	limiter     *Limiter
+	newLaw      func() law.Law
+	law         law.Law
+	memoryLimit int64
+	name        string
+	retries     int
+	keepGoing   bool
+	tuning      string // an option that sets up a limiter, if any was given
+}
+
+// require makes o a bad option unless ok.
+func (o Option) require(ok bool, problem string) Option {
+	if !ok {
+		o.problem = problem
+	}
+	return o
+}
+
+// WithMin keeps the limit at n or above, even when memory is short.
+func WithMin(n int) Option {
+	return Option{name: "WithMin", applies: forAll, set: func(c *config) { c.min, c.tuning = n, "WithMin" }}.
+		require(n >= 0, "must not be negative")
+}
+
+// WithMax sets a hard ceiling on the tasks in flight, in place of 8192. Beside
+// [WithLimiter] it is a ceiling for this call alone.
+func WithMax(n int) Option {
+	return Option{name: "WithMax", applies: forAll, set: func(c *config) { c.max = n }}.
+		require(n > 0, "must be positive")
+}
+
+// WithLimiter runs a call under l, so that calls share one budget and what it
+// has learnt.
+func WithLimiter(l *Limiter) Option {
+	return Option{name: "WithLimiter", applies: forCalls, set: func(c *config) { c.limiter = l }}.
+		require(l != nil && l.gate != nil, "needs a Limiter made by NewLimiter")
+}
+
+// WithLaw replaces [law.Knee]. A law has state, so each limiter calls f for its own.
+func WithLaw(f func() law.Law) Option {
+	return Option{name: "WithLaw", applies: forAll, set: func(c *config) { c.newLaw, c.tuning = f, "WithLaw" }}.
+		require(f != nil, "needs a function, not nil")
+}
+
+// WithMemoryLimit admits no more tasks than are expected to keep the whole
+// process under a size, as GOMEMLIMIT, cgroup limits and the machine's memory
+// do unasked. One task can always run. The runtime's settings are left alone.
+func WithMemoryLimit(bytes int64) Option {
+	return Option{name: "WithMemoryLimit", applies: forAll, set: func(c *config) { c.memoryLimit, c.tuning = bytes, "WithMemoryLimit" }}.
+		require(bytes > 0, "must be positive")
+}
+
+// WithName names a limiter or a call in its [Stats].
+func WithName(name string) Option {
+	return Option{name: "WithName", applies: forAll, set: func(c *config) { c.name = name }}
+}
+
+// WithRetries sets how often an [Overloaded] item is tried again, in place of
+// 10. With 0 the limit still falls, but nothing is repeated.
+func WithRetries(n int) Option {
+	return Option{name: "WithRetries", applies: forCalls, set: func(c *config) { c.retries = n }}.
+		require(n >= 0, "must not be negative")
+}
+
+// ContinueOnError runs every item whatever fails, and reports every error.
+func ContinueOnError() Option {
+	return Option{name: "ContinueOnError", applies: forCalls, set: func(c *config) { c.keepGoing = true }}
+}
+
+var defaults = config{retries: 10}
+
+// configure checks and applies the options given to the function called caller.
+func configure(caller string, k kind, opts []Option) (*config, error) {
+	if len(opts) == 0 {
+		return &defaults, nil
+	}
+	c := defaults
+	if err := c.apply(k, opts); err != nil {
+		return nil, fmt.Errorf("flyball.%s: %w", caller, err)
+	}
+	return &c, nil
+}
+
+func (c *config) apply(k kind, opts []Option) error {
+	for _, o := range opts {
+		switch {
+		case o.set == nil:
+			return errors.New("an Option is the zero value")
+		case o.problem != "":
+			return fmt.Errorf("%s %s", o.name, o.problem)
+		case o.applies&k == 0:
+			return fmt.Errorf("%s means nothing here", o.name)
+		}
+		o.set(c)
+	}
+	switch {
+	case c.limiter != nil && c.tuning != "":
+		return fmt.Errorf("%s means nothing beside WithLimiter; give it to NewLimiter", c.tuning)
+	case c.max > 0 && c.min > c.max:
+		return fmt.Errorf("WithMin(%d) is above WithMax(%d)", c.min, c.max)
+	case c.newLaw != nil:
+		if c.law = c.newLaw(); c.law == nil {
+			return errors.New("WithLaw's function returned nil")
+		}
+	}
+	return nil
+}
+
+// gate returns the shared limiter's gate, or a new one.
+func (c *config) gate() *gate.Gate {
+	if c.limiter != nil {
+		return c.limiter.gate
+	}
+	return gate.New(gate.Config{Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit})
+}
+
+// ceiling is the most tasks that one call may run, whatever its gate allows.
+func (c *config) ceiling() int { return cmp.Or(c.max, 1<<20) }
+
+func nilFunc(caller, name string) error {
+	return fmt.Errorf("flyball.%s: %s is a nil function", caller, name)
+}
