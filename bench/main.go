@@ -1,0 +1,67 @@
+// Command bench scores flyball and its peers against the best fixed limit.
+//
+// Goodput is successes a second, start-up included, times the share of attempts
+// that succeeded. A score is goodput over that of the best fixed limit, which a
+// sweep finds and which is then run again, taking turns with the contenders.
+// The knee is the smallest fixed limit within 5% of the best. Each run has a
+// process of its own, and scores 0 if it passes 3 GiB or stops early.
+//
+// Usage:
+//
+//	go run . [flags]         the workload families (-quick takes about two minutes)
+//	go run . memory [flags]  4 MiB tasks under a memory limit
+//	go run . short [flags]   the latency of small loops
+//	go run . soak [flags]    a long search for leaks
+//
+// Each takes -help. Tables go to standard output, progress to standard error.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+)
+
+func main() {
+	log.SetFlags(0)
+	if err := dispatch(os.Args[1:]); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func dispatch(args []string) error {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return familiesCommand(args)
+	}
+	switch args[0] {
+	case "memory":
+		return memoryCommand(args[1:])
+	case "short":
+		return shortCommand(args[1:])
+	case "soak":
+		return soakCommand(args[1:])
+	case childCommandName:
+		return childCommand()
+	}
+	return fmt.Errorf("unknown command %q: want memory, short or soak", args[0])
+}
+
+// parseFlags parses args, and puts usage at the top of -help.
+func parseFlags(fs *flag.FlagSet, args []string, usage string) error {
+	fs.Usage = func() {
+		log.Printf("Usage: %s\n\nFlags:", usage)
+		fs.PrintDefaults()
+	}
+	if err := fs.Parse(args); err != nil {
+		return err
+	}
+	if fs.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", fs.Arg(0))
+	}
+	if os.Getenv("FLYBALL_LIMIT") != "" {
+		log.Print("warning: FLYBALL_LIMIT is set, so flyball will not tune itself")
+	}
+	return nil
+}

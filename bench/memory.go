@@ -1,0 +1,146 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/flyball-go/flyball/bench/workload"
+)
+
+const memoryUsage = `go run . memory [flags]
+
+Runs 4 MiB tasks under a 512 MiB limit; a run dies if its peak RSS passes that.
+flyball is told the limit by WithMemoryLimit, then by GOMEMLIMIT. GOMEMLIMIT also
+makes the collector work harder, so each has its own best fixed limit that fits.`
+
+const (
+	memoryLimit = 512 << 20
+	taskBytes   = 4 << 20
+)
+
+func memoryCommand(args []string) error {
+	fs := flag.NewFlagSet("memory", flag.ExitOnError)
+	length := fs.Duration("length", 10*time.Second, "length of a run; there are about 20")
+	hold := fs.Duration("hold", 250*time.Millisecond, "mean time that a task holds its memory")
+	reps := fs.Int("reps", 1, "runs of each contender; the median is kept")
+	if err := parseFlags(fs, args, memoryUsage); err != nil {
+		return err
+	}
+	if err := checkLength(*length); err != nil {
+		return fmt.Errorf("-length: %w", err)
+	}
+	if *hold <= 0 || *reps < 1 {
+		return errors.New("-hold and -reps must be positive")
+	}
+	r, err := newRunner()
+	if err != nil {
+		return err
+	}
+
+	byOption := spec{
+		Params:  workload.Params{Family: workload.Memory, Seed: 1, Bytes: taskBytes, Service: *hold, Jitter: true},
+		Windows: []window{{To: *length}},
+		MaxRSS:  memoryLimit,
+	}
+	byEnv := byOption
+	byOption.MemoryLimit, byEnv.GoMemLimit = memoryLimit, memoryLimit
+
+	t := &table{{"limit given by", "contender", "score", "tasks/s", "in flight", "settled", "peak RSS", "died"}}
+	for _, m := range []memoryStudy{{r, "WithMemoryLimit", byOption}, {r, "GOMEMLIMIT", byEnv}} {
+		if err := m.addRows(t, *reps); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("%s; %v runs; median of %d.\n\n%v", platform(), *length, *reps, t)
+	return nil
+}
+
+// A memoryStudy compares contenders under one way of stating the limit.
+type memoryStudy struct {
+	runner *runner
+	name   string
+	base   spec
+}
+
+func (m memoryStudy) run(contender string, limit int) ([]measure, error) {
+	s := m.base
+	s.Contender, s.Limit = contender, limit
+	measures, err := m.runner.run(s)
+	if err == nil {
+		if contender == fixed {
+			contender = fmt.Sprint(fixed, " ", limit)
+		}
+		log.Printf("%s, %s: %s", m.name, contender, describe(measures[0]))
+	}
+	return measures, err
+}
+
+// bestThatFits bisects for the largest limit that lives, and returns the best
+// that it met: close to GOMEMLIMIT, collection can cost more than a task adds.
+func (m memoryStudy) bestThatFits() (int, error) {
+	var best int
+	var top float64
+	for fits, dies := 0, memoryLimit/taskBytes; dies-fits > 1; {
+		limit := (fits + dies) / 2
+		measures, err := m.run(fixed, limit)
+		if err != nil {
+			return 0, err
+		}
+		if measures[0].Died != "" {
+			dies = limit
+			continue
+		}
+		fits = limit
+		if measures[0].Goodput > top {
+			best, top = limit, measures[0].Goodput
+		}
+	}
+	if best == 0 {
+		return 0, errors.New("no fixed limit both fits and finishes a task")
+	}
+	return best, nil
+}
+
+func (m memoryStudy) addRows(t *table, reps int) error {
+	limit, err := m.bestThatFits()
+	if err != nil {
+		return err
+	}
+	contenders := []string{fixed, "flyball", unbounded}
+	runs := map[string][][]measure{}
+	for range reps {
+		for _, name := range contenders {
+			measures, err := m.run(name, limit)
+			// A limit at the very edge may have fitted by luck.
+			for err == nil && name == fixed && measures[0].Died != "" && limit > 1 {
+				limit--
+				measures, err = m.run(name, limit)
+			}
+			if err != nil {
+				return err
+			}
+			runs[name] = append(runs[name], measures)
+		}
+	}
+
+	best, _, _ := typical(runs[fixed], 0)
+	for _, name := range contenders {
+		got, _, died := typical(runs[name], 0)
+		if name == fixed {
+			name = fmt.Sprintf("%s (%d)", bestFixed, limit)
+		}
+		values := []string{"-", "-", "-", "-"}
+		if died < reps {
+			values = []string{
+				number("%.0f", got.Goodput), number("%.1f", got.InFlight),
+				number("%.1f", got.Settled), mebibytes(float64(got.PeakRSS)),
+			}
+		}
+		row := append([]string{m.name, name, twoPlaces(ratio(got.Goodput, best.Goodput))}, values...)
+		t.add(append(row, fmt.Sprintf("%d/%d", died, reps))...)
+	}
+	return nil
+}
