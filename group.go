@@ -26,11 +26,12 @@ func NewGroup(ctx context.Context, opts ...Option) *Group {
 }
 
 // Go adds a task. It waits until the task has started, so that a producer can't
-// run ahead. Given a callback's context it queues the task and returns, so that
-// tasks can add tasks.
+// run ahead. Given the context of one of the group's callbacks, or of any
+// callback on its Limiter, it queues the task and returns, so that tasks can add
+// tasks.
 //
 // fn is called with the group's context, and ctx only bounds the wait. If
-// either ends first the task is skipped, and [Group.Wait] reports that.
+// either ends first the task is skipped, which is an error like a task's own.
 func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
 	w := &g.work
 	if fn == nil {
@@ -39,31 +40,25 @@ func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
 	}
 	t := &groupTask{fn: fn}
 	t.place.Value = t
-	fromCallback := ctx.Value(w) != nil || w.gate.Nested(ctx)
-	ended := ctx.Err() != nil || w.ctx.Err() != nil
-	var started chan struct{}
+	if ctx.Value(w) == nil && !w.gate.Nested(ctx) {
+		t.started = make(chan struct{})
+	}
 	w.crew.Update(func() {
 		t.order = w.added
 		w.added++
-		if !ended {
-			w.queue.Join(&t.place)
-		}
-		if !ended && !fromCallback {
-			started = make(chan struct{})
-			t.started = started
-		}
+		w.queue.Join(&t.place)
+		w.skipIfEnded(ctx, t)
 	})
-	if started != nil {
-		select {
-		case <-started:
-			return
-		case <-ctx.Done():
-		case <-w.ctx.Done():
-		}
-	} else if !ended {
+	if t.started == nil {
 		return
 	}
-	w.withdraw(ctx, t, ended)
+	select {
+	case <-t.started:
+		return
+	case <-ctx.Done():
+	case <-w.ctx.Done():
+	}
+	w.crew.Update(func() { w.skipIfEnded(ctx, t) })
 }
 
 // Wait returns the first error once every task has ended, including those that
@@ -94,19 +89,17 @@ type groupTask struct {
 	attempts
 }
 
-// withdraw gives up on a task that has not started, because a context ended.
-func (w *groupWork) withdraw(ctx context.Context, t *groupTask, neverQueued bool) {
-	w.crew.Update(func() {
-		if t.place.Waiting() {
-			w.queue.Leave(&t.place)
-		} else if !neverQueued {
-			return // it started after all
-		}
-		if w.ctx.Err() == nil {
-			w.fail(t.order, contextError(ctx))
-			w.ended++
-		}
-	})
+// skipIfEnded takes t out of the queue if ctx or the group's context has ended.
+func (w *groupWork) skipIfEnded(ctx context.Context, t *groupTask) {
+	switch {
+	case !t.place.Waiting(): // it has started, or been skipped already
+	case w.ctx.Err() != nil:
+		w.queue.Leave(&t.place) // Wait finds that it never ended
+	case ctx.Err() != nil:
+		w.queue.Leave(&t.place)
+		w.fail(t.order, contextError(ctx))
+		w.ended++
+	}
 }
 
 func (w *groupWork) Ready() int { return w.queue.Len() }
