@@ -1,7 +1,6 @@
 package flyball
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -151,7 +150,14 @@ func (c *config) gate() *gate.Gate {
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.
-func (c *config) ceiling() int { return cmp.Or(c.max, 1<<20) }
+// A gate of the call's own enforces WithMax itself, and must see the tasks that
+// it holds back, or its law would take the limit for slack and never test it.
+func (c *config) ceiling() int {
+	if c.limiter != nil && c.max > 0 {
+		return c.max
+	}
+	return max(c.max, 1<<20)
+}
 
 func nilFunc(caller, name string) error {
 	return fmt.Errorf("flyball.%s: %s is a nil function", caller, name)
