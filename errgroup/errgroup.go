@@ -10,6 +10,9 @@
 // doubles the number running, past FLYBALL_LIMIT and the memory guard if it must.
 // It can't tell such tasks from very slow ones, so give those to
 // [github.com/flyball-go/flyball.Group].
+//
+// One goroutine may run several functions in turn, so a function that calls
+// [runtime.LockOSThread] must unlock the thread, or end with [runtime.Goexit].
 package errgroup
 
 import (
