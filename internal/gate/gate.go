@@ -92,22 +92,24 @@ func (g *Gate) setWant(c *claim, want int) {
 
 // dispatch grants all the slots that it may, and sets the timer for the rest.
 func (g *Gate) dispatch(now time.Duration) {
-	for g.waiting > 0 {
-		var c *claim
-		var t Ticket
-		if g.lenders.Len() > 0 && g.gov.Lends(now) {
-			lender := g.lenders.First().Value
-			c, t = lender.heirs.First().Value, g.lend(lender, now)
-		} else if g.gov.Admits(now) {
-			c, t = g.claims.First().Value, g.issue(g.gov.Start(now))
-		} else {
-			break
-		}
+	for c, t := g.next(now); c != nil; c, t = g.next(now) {
 		g.setWant(c, 0) // its next turn is at the back
 		c.grant(t)
 	}
 	g.gov.Hold(now, g.waiting)
 	g.setTimer(now)
+}
+
+// next finds a slot for the claim whose turn it is, or returns nil.
+func (g *Gate) next(now time.Duration) (*claim, Ticket) {
+	if g.lenders.Len() > 0 && g.gov.Lends(now) {
+		lender := g.lenders.First().Value
+		return lender.heirs.First().Value, g.lend(lender, now)
+	}
+	if g.waiting > 0 && g.gov.Admits(now) {
+		return g.claims.First().Value, g.issue(g.gov.Start(now))
+	}
+	return nil, Ticket{}
 }
 
 func (g *Gate) issue(task governor.Task) Ticket {

@@ -10,7 +10,7 @@ import (
 
 // A Mark says whether the error beneath it is a refusal that may be retried.
 // The outermost mark counts, so one can also take another back.
-type Mark struct {
+type Mark struct { //nolint:errname // it annotates an error and adds none
 	Err        error
 	Overloaded bool
 	RetryAfter time.Duration
