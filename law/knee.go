@@ -29,6 +29,9 @@ const (
 	// maxStep bounds the overshoot of a climb. A lower bound climbs more slowly.
 	maxStep = 2 * math.Ln2
 
+	// bold is the step above which a glance at its effect is enough.
+	bold = 0.6
+
 	// minStep bounds how closely a sharp peak is found. Smaller steps drown in noise.
 	minStep = 0.06
 
@@ -42,17 +45,21 @@ const (
 )
 
 type knee struct {
-	home  int     // the best limit known
-	at    sample  // what home gives
-	last  sample  // the latest round at home
-	usual sample  // what home gave before anything else slowed it
-	clock float64 // round trips since the world last changed
-	noise noise
+	home       int    // the best limit known
+	at         sample // what home gives
+	usual      sample // what home gave before anything else slowed it
+	floor      sample // what the lower end of the latest wide trial gave
+	floorLimit int
+	clock      float64 // round trips since the world last changed
+	noise      noise
 
 	up, down, far schedule
 	trial         trial // the zero trial while at home
 
+	done int64 // successes when the round began
+
 	stall   stall
+	crowd   crowd
 	refusal refusal
 }
 
@@ -60,6 +67,17 @@ type knee struct {
 type schedule struct{ step, wait, due float64 }
 
 func (k *knee) Decide(o Observation) (Decision, bool) {
+	d, ok := k.decide(o)
+	if ok {
+		k.done = o.Done
+	}
+	return d, ok
+}
+
+// counted is the round's successes over its length.
+func (k *knee) counted(o Observation) float64 { return float64(o.Done-k.done) / o.Elapsed.Seconds() }
+
+func (k *knee) decide(o Observation) (Decision, bool) {
 	if o.Limit == 0 {
 		k.restart(clamp(firstLimit, o.Min, o.Max))
 		return k.stay("starting")
@@ -74,6 +92,9 @@ func (k *knee) Decide(o Observation) (Decision, bool) {
 		return d, true
 	}
 	m := measure(o)
+	if k.crowd.left > 0 {
+		return k.share(o, m)
+	}
 	if k.trial.limit != 0 {
 		return k.judge(o, m)
 	}
@@ -92,7 +113,7 @@ func (k *knee) restart(home int) {
 // move makes limit the home, where m was measured.
 func (k *knee) move(limit int, m sample) {
 	k.home, k.at, k.usual = limit, m, m
-	k.last, k.trial = sample{}, trial{}
+	k.trial = trial{}
 }
 
 func (k *knee) stay(reason string) (Decision, bool) {
@@ -106,19 +127,22 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		return Decision{}, false
 	}
 	if k.at.tasks == 0 { // nothing to compare with yet: a glance will do
-		if o.Elapsed < minBeat || m.beats < 0.25 {
+		if o.Elapsed < minBeat || m.tasks < m.n/4 {
 			return Decision{}, false
 		}
-		k.move(k.home, m)
-		if o.Bound && k.up.due <= k.clock && m.failed < 1 {
-			return k.try(o, trial{step: k.up.step, streak: k.up.step == maxStep}, "climbing")
+		if m.failed == 1 && (o.Done > 0 || k.home >= blindLimit) {
+			return k.stay("every task is failing")
+		}
+		k.move(k.home, m.glanced(k.counted(o)))
+		if o.Bound && k.up.due <= k.clock {
+			return k.try(o, trial{step: k.up.step, streak: k.up.step > bold}, "climbing")
 		}
 		return k.stay("holding")
 	}
 	if d, ok := k.upset(o, m, 0); ok {
 		return d, true
 	}
-	if m.beats < 2 {
+	if !m.settled() {
 		return Decision{}, false
 	}
 	if !o.Bound {
@@ -128,23 +152,24 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		k.move(o.Limit, m)
 	}
 
+	if m.failed == 1 {
+		return k.stay("every task is failing")
+	}
 	k.clock += m.beats
-	if faster := -k.at.slowdown(m); faster > minStep+3*k.noise.between(k.at, m) {
+	if faster := -k.at.slowdown(m); !k.at.glance && faster > minStep+3*k.noise.between(k.at, m) {
 		k.move(k.home, m)
 		return k.try(o, trial{step: min(2*faster, maxStep)}, fmt.Sprintf("tasks got %.1f× faster", math.Exp(faster)))
 	}
-	k.noise.learn(k.last, m)
-	if k.last.tasks == 0 && k.at.beats < m.beats {
-		k.at = sample{} // a trial's glance is biased towards quick tasks
-	}
-	k.last, k.at = m, k.at.blend(m, k.patience())
-	if k.usual.beats < 8 || k.usual.slowdown(k.at) < 0 {
+	k.noise.learn(k.at, m)
+	k.at = k.at.blend(m, k.patience())
+	if k.usual.glance || k.usual.slowdown(k.at) < 0 {
 		k.usual = k.at
+	}
+	if k.crowd.watch(k.at, m.beats, k.noise) {
+		return k.yield(o, k.crowd.floor.slowdown(k.at))
 	}
 
 	switch {
-	case m.failed == 1:
-		return k.stay("every task is failing")
 	case k.clock < k.refusal.calm:
 	case k.clock >= k.down.due && k.down.due < k.up.due && k.home > o.Min:
 		return k.try(o, trial{step: -max(k.down.step, k.resolution())}, "checking that the limit is needed")
@@ -161,26 +186,43 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 // the slowdown has nothing to do with load, it loses.
 func (k *knee) upset(o Observation, m sample, explained float64) (Decision, bool) {
 	slower := k.usual.slowdown(m)
-	if slower-explained < upset+2*k.noise.between(k.usual, m) {
+	calm := m
+	calm.spread = k.usual.spread // a round that spans the change is no guide to noise
+	threshold := upset + explained + 3*k.noise.between(k.usual, calm)
+	switch {
+	case k.trial.upset > 0: // the round that raised the alarm may have seen only part of the change
+		threshold = max(threshold, k.usual.slowdown(k.at)+upset)
+	case k.usual.glance && !m.settled():
+		threshold += 3 * upset
+	}
+	if slower < threshold {
 		return Decision{}, false
 	}
+	usual := k.usual
+	slower = max(slower, math.Log(m.latency/k.usual.latency))
 	reason := fmt.Sprintf("tasks got %.1f× slower", math.Exp(slower))
 	k.restart(clamp(int(math.Round(m.n)), o.Min, o.Limit))
-	if k.home <= max(firstLimit, o.Min) {
+	cut := min(slower, math.Log(float64(k.home)/firstLimit))
+	switch {
+	case k.home <= max(firstLimit, o.Min):
 		return k.stay(reason)
+	case m.failed == 1: // no trial can be judged
+		k.home = int(float64(k.home) / math.Exp(cut))
+		return k.stay(reason + ", and fail")
 	}
-	k.move(k.home, m)
-	return k.try(o, trial{step: -min(slower, math.Log(float64(k.home)/firstLimit)), upset: slower}, reason)
+	k.at, k.usual = m, usual
+	return k.try(o, trial{step: -cut, upset: slower}, reason)
 }
 
 // patience is how long a trial may run undecided, and how long home is
 // remembered. It grows while the world holds still, so that a young job moves
 // quickly and an old one precisely.
-func (k *knee) patience() float64 { return clamp(k.clock/8, 3, 48) }
+func (k *knee) patience() float64 { return clamp(k.clock/8, 3, 128) }
 
 // resolution is the smallest step whose effect can be told from noise.
 func (k *knee) resolution() float64 {
 	full := k.at
 	full.beats, full.tasks = k.patience(), k.patience()*k.at.tasks/k.at.beats
-	return clamp(3*k.noise.between(full, full), minStep, math.Ln2)
+	_, err := withLoad(full, full, 0, k.noise.between(full, full))
+	return clamp(3*err, minStep, math.Ln2-0.4*k.at.load)
 }

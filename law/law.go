@@ -35,9 +35,10 @@ type Observation struct {
 	Running  int // tasks in flight
 	Waiting  int // tasks ready to start
 
-	Age     time.Duration // since the limiter began
+	Age     time.Duration // how long the limiter has had work
 	Elapsed time.Duration // since the round began
 	Quiet   time.Duration // how long tasks have been running with none ending
+	Typical time.Duration // how long recent tasks took, under any setting, weighted by their length
 	Done    int64         // items that have succeeded since the limiter began
 	Refused int           // attempts in this round that the other side was too busy for
 
@@ -53,6 +54,7 @@ type Observation struct {
 	Rate        float64       // items that succeeded a second while they ran
 	Latency     time.Duration // mean time of a task
 	Grain       float64       // mean items in a task: above 1 when a loop runs chunks
+	LogLatency  float64       // mean natural logarithm of an item's seconds, which stragglers barely move
 	Spread      float64       // standard deviation of an item's time, over its mean
 
 	CPU   float64 // cores that this process kept busy; 0 if unknown

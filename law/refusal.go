@@ -14,7 +14,11 @@ const (
 
 	// paceMargin is how far under a quota pacing resumes. Closer wastes less of
 	// the quota, and lets jitter pass it.
-	paceMargin = 0.04
+	paceMargin = 0.015
+
+	// minStretch is the fewest successes from which a quota is estimated. More
+	// gives a closer estimate, after more refusals.
+	minStretch = 16
 )
 
 // refusal is the state kept for a server that refuses work.
@@ -23,100 +27,111 @@ const (
 // second. So the law answers with a lower limit or with pacing, and keeps
 // whichever gets more through until the next run of refusals.
 type refusal struct {
-	pace float64 // 0 while the answer is a limit
-	step float64 // the next rise of pace
-	wall int     // the limit that the latest refusals left
+	pace    float64 // 0 while the answer is a limit
+	step    float64 // its latest rise
+	least   float64 // the floor of cuts that have not stopped the refusals
+	bursts  bool    // the server has let a pace pass for a while, and then refused it
+	latency time.Duration
 
 	since    time.Duration // when the latest run of refusals began
 	done     int64         // successes by then
-	lastAt   time.Duration // when it ended
-	lastDone int64
-	count    int // its refusals
+	admitted int64         // successes by then, with the tasks that were being served
+	count    int           // its refusals
+	through  float64       // the rate of successes before it
 
-	runs    int        // runs of refusals since what gets through last changed
-	got     [2]float64 // the rate under a limit, and under pacing, less a penalty for refusals
-	latency time.Duration
-	calm    float64 // the clock before which no trial starts
+	runs int        // runs of refusals since what gets through last changed
+	got  [2]float64 // the rate under a limit, and under pacing, less a penalty for refusals
+	turn bool       // the answer that did worse is having a turn
+	calm float64    // the clock before which no trial starts
 }
 
 // calmFor is how many tasks should succeed before the next rise. A young
 // estimate is tested sooner.
 func (r *refusal) calmFor() float64 {
+	if r.turn {
+		return minStretch
+	}
 	return min(calmTasks*float64(r.count), 4*math.Exp2(float64(min(r.runs, 10))))
 }
 
 func (k *knee) refused(o Observation) (Decision, bool) {
 	r := &k.refusal
-	if k.at.tasks > 0 && r.pace == 0 {
-		r.latency = time.Duration(k.at.beat * float64(time.Second))
+	if r.pace == 0 {
+		r.latency = max(o.Typical, minBeat)
 	}
-	r.latency = max(r.latency, minBeat)
-	if r.count == 0 || o.Done > r.lastDone && o.Age-r.lastAt > r.latency {
+	if r.count == 0 || o.Done-r.admitted >= minStretch {
 		r.choose(o)
 	}
 	r.count += o.Refused
-	r.lastAt, r.lastDone = o.Age, o.Done
-
-	// Each refusal retires its slot, which leaves just as many as are served.
-	r.wall = clamp(o.Running, o.Min, o.Limit)
+	r.admitted = min(r.admitted, o.Done+int64(o.Running))
+	if r.pace == 0 && o.Running == 0 && o.Limit == 1 && r.through > 0 {
+		// No limit is lower, so this is no count of calls in flight.
+		r.pace, r.step, r.got[0], r.runs = r.through, 0, 0, min(r.runs, 3)
+	}
 	if r.pace > 0 {
 		return r.decision("refused")
 	}
-	at := k.at
-	k.move(r.wall, sample{})
-	k.stall.after = 0
-	at.tasks = 0
-	k.at = at
-	r.calm = k.clock + r.calmFor()/float64(r.wall)
+
+	// Each refusal retires its slot, which leaves just as many as are served.
+	k.move(clamp(o.Running, o.Min, o.Limit), sample{})
+	r.calm = k.clock + r.calmFor()/float64(k.home)
 	k.up.wait = min(2*k.up.wait, 12)
-	k.up.step, k.up.due = 1/float64(r.wall), max(r.calm, k.clock+k.up.wait)
+	k.up.step, k.up.due = 1/float64(k.home), max(r.calm, k.clock+k.up.wait)
 	k.down.step, k.down.due = minStep, max(k.down.due, k.up.due+1)
 	return k.stay(fmt.Sprintf("refused with %d in flight", o.Running+1))
 }
 
 // choose begins a run of refusals, and picks the answer to it.
 func (r *refusal) choose(o Observation) {
-	first := r.count == 0
-	done := float64(o.Done - r.done)
-	through := done / (o.Age - r.since).Seconds()
-	penalty := done / (done + 4*float64(r.count))
-	r.since, r.done, r.count = o.Age, o.Done, 0
-	if first {
+	done, refused := float64(o.Done-r.done), float64(r.count)
+	before := r.through
+	r.through = done / max(o.Age-r.since, minBeat).Seconds()
+	r.since, r.done, r.admitted, r.count = o.Age, o.Done, o.Done+int64(o.Running), 0
+	if refused == 0 {
 		return
 	}
 
-	this := 0
-	if r.pace > 0 {
-		this = 1
-	}
-	r.runs++
-	if was := r.got[this]; was > r.got[1-this] && math.Abs(math.Log(through*penalty/was)) > upset {
-		r.runs = min(r.runs, 3)
-	}
-	r.got[this] = through * penalty
-	pacing := r.got[1] > r.got[0]
-	if r.runs&(r.runs-1) == 0 && pacing == (this == 1) { // ever more rarely, give the other a turn
-		pacing = !pacing
-	}
+	this, next := 0, r.through*(1-2*paceMargin)
 	switch {
-	case !pacing:
-		r.pace = 0
-	case r.pace > 0:
-		r.pace = max(through, min(r.pace*math.Exp(-r.step/2), 2*through)*0.9)
+	case r.pace == 0:
+	case r.step > 0:
+		// The quota lies between what got through and the last pace that passed,
+		// which may have been spending a saved-up burst.
+		this, r.least = 1, 0
+		next = r.through * (1 - paceMargin)
+		if !r.bursts {
+			next = max(next, math.Sqrt(r.through*r.pace/math.Exp(r.step)))
+		}
 	default:
-		r.pace = through
+		// Refusals that have nothing to do with our pace must not cut it for ever.
+		if this = 1; r.least == 0 || r.through < r.pace/2 {
+			r.least = 0.8 * r.through
+		}
+		next, r.bursts = max(next, r.least), true
 	}
-	r.pace *= 1 - paceMargin
-	r.step = 0
+	next = max(next, r.pace/4)
+
+	r.runs++
+	if !r.turn && math.Abs(math.Log(r.through/before)) > 0.2 && refused < done/10 {
+		r.runs = min(r.runs, 5)
+	}
+	r.got[this] = max(next, r.through) * done / (done + 4*refused)
+	pacing := r.got[1] > r.got[0]
+	r.turn = r.runs&(r.runs-1) == 0 && pacing == (this == 1) && r.got[0] > 0 // ever more rarely
+	pacing = pacing != r.turn
+	if this == 0 && !r.turn {
+		next = max(next, r.got[1])
+	}
+	r.pace, r.step = 0, 0
+	if pacing {
+		r.pace = next
+	}
 }
 
 // paced raises the pace for as long as the work keeps up with it.
 func (k *knee) paced(o Observation) (Decision, bool) {
 	r := &k.refusal
-	enough := max(4, 2*o.Concurrency)
-	if r.step == 0 {
-		enough = max(enough, r.calmFor())
-	}
+	enough := max(4, 2*o.Concurrency, r.calmFor()*paceMargin/max(r.step, paceMargin)) // bolder steps come sooner
 	if float64(o.Tasks) < enough || o.Elapsed < 4*minBeat {
 		return Decision{}, false
 	}
@@ -129,7 +144,7 @@ func (k *knee) paced(o Observation) (Decision, bool) {
 		k.up.step = minStep
 		return k.stay("the work no longer keeps up with the pace")
 	}
-	r.step = clamp(2*r.step, paceMargin/2, math.Ln2)
+	r.step = clamp(2*r.step, paceMargin, math.Ln2)
 	r.pace *= math.Exp(r.step)
 	return r.decision("no refusals")
 }

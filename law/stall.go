@@ -30,11 +30,10 @@ func (k *knee) escape(o Observation) (Decision, bool) {
 		return Decision{}, false
 	}
 	limit, reason := 0, ""
-	usual := time.Duration(k.at.beat * float64(time.Second))
 	switch cores := int(math.Ceil(o.Cores)); {
-	case o.Limit < cores && o.CPU > 0.7*float64(o.Running) && o.CPU < 1.3*float64(o.Running) && o.Elapsed >= minBeat && o.Quiet > 4*usual:
+	case o.Limit < cores && o.CPU > 0.7*float64(o.Running) && o.CPU < 1.3*float64(o.Running) && o.Elapsed >= minBeat && o.Quiet > 4*o.Typical:
 		limit, reason = min(4*o.Limit, cores), "tasks are computing while cores are idle"
-	case o.Quiet < max(firstStall, 32*usual, 2*k.stall.after):
+	case o.Quiet < max(firstStall, 16*o.Typical, 2*k.stall.after):
 		return Decision{}, false
 	default:
 		// Past the blind limit, one more task tells stuck tasks from a stuck server.

@@ -3,6 +3,7 @@ package law
 import (
 	"fmt"
 	"math"
+	"time"
 )
 
 // A trial is a round at another limit than home.
@@ -13,6 +14,10 @@ type trial struct {
 	refine bool    // it lies between two limits that have been measured
 	far    bool    // it looks past a plateau
 	upset  float64 // the slowdown that caused it
+
+	seen    sample        // its rounds so far
+	began   time.Duration // the limiter's age when it did
+	drained time.Duration // and when the tasks over its limit had ended
 }
 
 // try starts a trial, as far as the bounds and the CPU allow.
@@ -21,7 +26,7 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 	if t.step > 0 {
 		// Tasks that use the CPU can't gain much beyond filling it.
 		if !t.far && k.at.load > 0 {
-			t.step = min(t.step, math.Log(1.5/min(k.at.load, 1)))
+			t.step = min(t.step, math.Log(2/k.at.load))
 		}
 		t.limit = max(int(math.Round(home*math.Exp(t.step))), k.home+1)
 		// A remainder left waiting would cost a whole round trip.
@@ -36,6 +41,7 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 		return k.stay(reason + ", but the limit is at its bound")
 	}
 	t.step = math.Log(float64(t.limit) / home)
+	t.began, t.drained = o.Age, o.Age
 	k.trial = t
 	return Decision{Limit: t.limit, Reason: reason}, true
 }
@@ -44,24 +50,25 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	t := k.trial
 	step := math.Abs(t.step)
+	if o.Running > o.Limit {
+		k.trial.drained = o.Age
+	}
 	if m.tasks == 0 {
-		if t.step > 0 && o.Bound && o.Elapsed.Seconds() > k.overdue() {
+		if t.step > 0 && t.seen.tasks == 0 && o.Bound && (o.Age-k.trial.drained).Seconds() > k.overdue() {
 			// Waiting for a swamped server's answer would keep it swamped.
 			return k.conclude(o, m, verdict{step: step, clear: true, late: true})
 		}
 		return Decision{}, false
 	}
-	if t.upset == 0 {
-		if d, ok := k.upset(o, m, 3*max(t.step, 0)); ok {
-			return d, true
+	if d, ok := k.upset(o, m, 3*max(t.step, 0)); ok {
+		return d, true
+	}
+	if !m.settled() {
+		expected := t.streak || t.refine || t.far || t.upset > 0
+		if !expected || t.seen.tasks > 0 || step < bold || m.tasks < m.n/5 || o.Elapsed < minBeat {
+			return Decision{}, false
 		}
-	}
-	least := 2.0 // a small step's effect is lost in the edges of a shorter round
-	if step > 0.6 {
-		least = 0.2
-	}
-	if m.beats < least || o.Elapsed < minBeat {
-		return Decision{}, false
+		m = m.glanced(k.counted(o))
 	}
 	if !o.Bound && k.at.slowdown(m) < upset {
 		if t.step < 0 {
@@ -70,16 +77,24 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 		return Decision{}, false
 	}
 
+	m = t.seen.blend(m, math.Inf(1))
 	v := k.compare(m)
 	bar := price * v.step
-	if t.step > 0 && !t.streak {
+	if t.step > 0 && !t.streak && !t.refine {
 		bar += 1.5 * v.err // or noise would ratchet the limit up
 	}
 	v.pays = v.gain > bar
 	v.clear = v.gain-2*v.err > bar || v.gain+2*v.err < 3*price*v.step
-	onCourse := t.streak && t.step > 0 && v.gain > linear*v.step
-	if !v.clear && !onCourse && m.beats < k.patience() {
+	switch {
+	case v.clear, m.beats >= k.patience() && !m.glance:
+	case t.streak && t.step > 0 && v.gain > linear*v.step: // as expected
+	case m.tasks > 4*k.at.tasks+8: // the doubt that is left is about home
+	case t.step > 0 && v.gain < price*v.step+v.err/2 && v.gain+2*v.err < linear*v.step: // not promising
+	case m.glance:
 		return Decision{}, false
+	default:
+		k.trial.seen = m
+		return Decision{Limit: t.limit, Reason: "measuring"}, true
 	}
 	return k.conclude(o, m, v)
 }
@@ -112,10 +127,7 @@ func (k *knee) compare(m sample) verdict {
 		gain: math.Log(high.rate / low.rate),
 		err:  k.noise.between(low, high),
 	}
-	if k.trial.step > 0.6 {
-		// Throughput lags a large rise, so home's may be understated.
-		v.gain = min(v.gain, v.step-math.Log(high.latency/low.latency))
-	}
+	v.gain, v.err = withLoad(low, high, v.gain, v.err)
 	// Quick failures leave the rate of successes flat, but use up the items.
 	chance := math.Sqrt(high.failed * (1 - high.failed) * (1/low.tasks + 1/high.tasks))
 	v.gain -= max(0, high.failed-low.failed-3*chance)
@@ -132,12 +144,12 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	if v.late {
 		reason = fmt.Sprintf("tasks were overdue with %d in flight", high)
 	}
-	trips := o.Elapsed.Seconds() / home.beat
+	trips := (o.Age - t.began).Seconds() / home.beat
 	k.clock += min(trips, m.beats+1)
 
 	this, other, longest := &k.up, &k.down, 12.0
 	if t.step < 0 {
-		this, other, longest = &k.down, &k.up, 50
+		this, other, longest = &k.down, &k.up, 200
 	}
 	won := v.pays == (t.step > 0)
 	if won {
@@ -148,30 +160,43 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		}
 		this.wait, other.wait = max(this.wait/4, 2), max(other.wait/4, 2)
 		this.step, other.step = step, step/2
+		if t.step > 0 && v.gain > linear*v.step {
+			other.wait = max(other.wait, 12) // a lower limit has just lost
+		}
 		other.due = k.clock + other.wait
 	} else {
 		lost := 0.0
 		if m.tasks > 0 {
-			lost = trips * (1 - m.rate/home.rate)
+			lost = trips * (max(0, 1-m.rate/home.rate-v.err/2) + price/2*max(t.step, 0))
 		}
-		this.wait = min(2*this.wait, max(longest, lost/trialCost))
+		this.wait = min(3*this.wait, max(longest, lost/trialCost))
 		this.step = min(step, math.Ln2) / 2
 		if !v.clear {
-			this.step = min(1.5*step, math.Ln2)
+			this.step = min(1.5*step, 0.4)
 		}
 	}
 	this.due = k.clock + this.wait
+	if t.upset > 0 {
+		k.usual = k.at
+	}
 	straight := v.gain > linear*v.step
+	if (won || t.upset > 0) && k.crowd.watch(k.at, m.beats, k.noise) {
+		return k.yield(o, k.crowd.floor.slowdown(k.at))
+	}
 
 	switch {
 	case t.upset > 0 && !won && straight:
 		// Load did not cause the slowdown, so slower tasks need more in flight.
 		return k.try(o, trial{step: min(t.upset, maxStep), streak: true}, reason)
 
-	case !straight && step > 0.6 && !t.refine && !t.far && (t.streak || t.upset > 0) && (t.step > 0 || t.upset > 0 || !won):
+	case !straight && step > bold && !t.refine && !t.far && (t.streak || t.upset > 0) && (t.step > 0 || t.upset > 0 || !won):
 		// The knee is no lower than low × gain, by Little's law, and is below high.
 		middle := math.Sqrt(float64(low) * math.Exp(max(v.gain, -step)) * float64(high))
 		k.up.step, k.down.step = step/6, step/6
+		k.floor, k.floorLimit = home, low
+		if t.step < 0 {
+			k.floor = m
+		}
 		if to := math.Log(middle / float64(k.home)); math.Abs(to) > minStep {
 			return k.try(o, trial{step: clamp(to, -maxStep, maxStep), refine: true}, reason)
 		}
@@ -179,6 +204,12 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	case t.refine:
 		k.up.step, k.down.step = step/3, step/3
 		k.up.due, k.down.due = k.clock+1, k.clock
+		if k.home > k.floorLimit && k.floor.slowdown(k.at) < 0.15 {
+			k.up.due, k.down.due = k.clock, k.clock+1 // nothing is queueing, so look up first
+		}
+
+	case won && t.step > 0 && straight && k.usual.slowdown(m) > upset+2*k.noise.between(k.usual, m):
+		k.up.step, k.up.due = step/4, k.clock // each step looked straight, but together they have built a queue
 
 	case won && t.step > 0 && straight:
 		return k.try(o, trial{step: min(3*step, maxStep), streak: true}, reason)

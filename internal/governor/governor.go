@@ -73,7 +73,7 @@ type Governor struct {
 	began            time.Duration
 	progress         time.Duration // when a task last ended, or the first began
 	held             time.Duration // when work was last held back
-	latency          time.Duration // of recent tasks
+	recent           recent
 
 	round  round
 	cpu    cpuMeter
@@ -85,7 +85,7 @@ type Governor struct {
 // New returns a governor at its law's first limit.
 func New(now time.Duration, c Config) *Governor {
 	g := &Governor{Config: c, began: now, progress: now, held: never}
-	g.pacer.next = never
+	g.pacer.next, g.pacer.paused = never, never
 	g.memory.reset()
 	g.memory.read(now, c.Sensors, 0)
 	d, _ := c.Law.Decide(law.Observation{Min: c.Min, Max: g.ceiling()})
@@ -112,9 +112,6 @@ func (g *Governor) Reason() string { return g.reason }
 // Running is the number of tasks in flight.
 func (g *Governor) Running() int { return g.running }
 
-// Latency is how long recent tasks took, or 0 before any has ended.
-func (g *Governor) Latency() time.Duration { return g.latency }
-
 // Admits reports whether a task may start.
 func (g *Governor) Admits(now time.Duration) bool {
 	return g.hasRoom() && g.Lends(now)
@@ -134,6 +131,9 @@ func (g *Governor) Hold(now time.Duration, waiting int) {
 		g.held = now
 	} else {
 		g.stuck.burst = 0
+		if g.running == 0 {
+			g.memory.reserve(g.Sensors, 0)
+		}
 	}
 }
 
@@ -144,13 +144,16 @@ func (g *Governor) Deny(now time.Duration) {
 	if now >= g.Wake(g.round.shownAt) {
 		g.waiting = 1
 		g.Tick(now)
-		g.waiting = 0
+		g.Hold(now, 0)
 	}
 }
 
 // Start notes the start of a task that Admits allowed.
 func (g *Governor) Start(now time.Duration) Task {
 	if g.running == 0 {
+		if g.waiting == 0 {
+			g.began += now - g.progress // idle time is no part of its age
+		}
 		g.progress = now
 		if now-g.memory.readAt > idleReading {
 			g.guard(now)
@@ -181,7 +184,7 @@ func (g *Governor) note(now time.Duration) Task {
 	met := g.running - g.stuck.tasks
 	return Task{
 		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
-		full: 4*met >= 3*g.limit || g.decision.Pace > 0,
+		full: met >= g.limit-g.limit/4 || g.decision.Pace > 0,
 	}
 }
 
@@ -212,13 +215,11 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		if probing {
 			r.RetryAfter = 0 // the lower limit answers it; the item itself still waits
 		}
-		g.pacer.refused(now, r.RetryAfter, g.running == 0 || g.decision.Pace > 0)
+		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
 		took := max(now-t.start, 0)
-		g.latency += (took - g.latency) / 8
-		if !g.memory.seen {
-			g.latency, g.memory.seen = took, true
-		}
+		g.recent.add(took)
+		g.memory.seen = true
 		g.pacer.served()
 		if t.setting == g.setting {
 			g.round.add(t, took, items, g.done-t.done, r.Outcome == Failed)
@@ -227,9 +228,6 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 			g.consult(now)
 		}
 	case Cancelled:
-	}
-	if g.running == 0 && g.waiting == 0 {
-		g.memory.reserve(g.Sensors, 0)
 	}
 	return probing
 }
@@ -266,11 +264,11 @@ func (g *Governor) consult(now time.Duration) {
 	if now-g.memory.readAt >= busyReading {
 		g.guard(now)
 	}
-	bound := now-g.held <= 2*g.latency
-	o := g.round.observe(now, bound)
+	typical := g.recent.typical()
+	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
 	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
-	o.Age, o.Done = now-g.began, g.done
+	o.Age, o.Typical, o.Done = now-g.began, typical, g.done
 	if g.running > 0 {
 		o.Quiet = now - g.progress
 	}

@@ -77,7 +77,7 @@ func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
 func (m *memoryGuard) reserve(s Sensors, limit int) {
 	want := int64(0)
 	if limit > 0 && m.cost > 0 {
-		want = max(0, int64(limit)*m.cost-(m.used-m.base))
+		want = max(0, int64(min(limit, m.ceiling))*m.cost-(m.used-m.base))
 	}
 	if want != m.reserved {
 		s.Reserve(want - m.reserved)

@@ -15,14 +15,21 @@ const (
 // pacer spaces the starts of tasks.
 type pacer struct {
 	next    time.Duration // the earliest next start
+	paused  time.Duration // the part of that which refusals imposed
 	drought bool          // the latest attempts were all refused
 	since   time.Duration
 }
 
+func gap(pace float64) time.Duration {
+	if pace == 0 {
+		return 0
+	}
+	return time.Duration(min(1/pace, 3600) * float64(time.Second))
+}
+
 func (p *pacer) started(now time.Duration, pace float64) {
 	if pace > 0 {
-		gap := time.Duration(min(1/pace, 3600) * float64(time.Second))
-		p.next = max(p.next, now-catchUp) + gap
+		p.next = max(p.next, now-catchUp) + gap(pace)
 	}
 }
 
@@ -31,12 +38,13 @@ func (p *pacer) served() { p.drought = false }
 // refused holds starts back for as long as the server asked. When a lower limit
 // can't help, it also leaves a gap that grows as the refusals go on, since even
 // one task at a time can hammer a server that refuses at once.
-func (p *pacer) refused(now, retryAfter time.Duration, lastResort bool) {
+func (p *pacer) refused(now, retryAfter time.Duration, pace float64, alone bool) {
 	if !p.drought {
 		p.drought, p.since = true, now
 	}
-	if lastResort {
-		retryAfter = max(retryAfter, min(max((now-p.since)/8, time.Millisecond), maxDroughtGap))
+	if alone || pace > 0 {
+		retryAfter = max(retryAfter, gap(pace)/4, min(max((now-p.since)/3, time.Millisecond), maxDroughtGap))
 	}
-	p.next = max(p.next, now+retryAfter)
+	p.paused = max(p.paused, now+retryAfter)
+	p.next = max(p.next-gap(pace), p.paused) // a refusal used none of the quota
 }

@@ -26,6 +26,7 @@ type tally struct {
 	tasks, failed   int
 	met, items, saw float64
 	took, squared   float64 // nanoseconds; and their square, per item
+	logs            float64
 }
 
 func (r *round) add(t Task, took time.Duration, items int, saw int64, failed bool) {
@@ -42,6 +43,18 @@ func (r *round) add(t Task, took time.Duration, items int, saw int64, failed boo
 	s.saw += float64(saw)
 	s.took += float64(took)
 	s.squared += float64(took) * float64(took) / float64(items)
+	s.logs += math.Log(float64(max(took, 1)) / float64(items) / float64(time.Second))
+}
+
+func (s *tally) merge(t tally) {
+	s.tasks += t.tasks
+	s.failed += t.failed
+	s.met += t.met
+	s.items += t.items
+	s.saw += t.saw
+	s.took += t.took
+	s.squared += t.squared
+	s.logs += t.logs
 }
 
 // due counts an ended task, and reports whether there is enough news to show
@@ -57,8 +70,7 @@ func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	o := law.Observation{Elapsed: now - r.began, Refused: r.refused, Bound: bound}
 	s := r.full
 	if !bound {
-		t := r.slack
-		s = tally{s.tasks + t.tasks, s.failed + t.failed, s.met + t.met, s.items + t.items, s.saw + t.saw, s.took + t.took, s.squared + t.squared}
+		s.merge(r.slack)
 	}
 	if s.tasks == 0 {
 		return o
@@ -66,10 +78,22 @@ func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	n := float64(s.tasks)
 	o.Tasks, o.Failed = s.tasks, s.failed
 	o.Concurrency, o.Grain = s.met/n, s.items/n
-	o.Latency = time.Duration(s.took / n)
+	o.Latency, o.LogLatency = time.Duration(s.took/n), s.logs/n
 	if s.took > 0 {
 		o.Rate = s.saw / s.took * float64(time.Second)
 		o.Spread = math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))
 	}
 	return o
 }
+
+// recent is the duration of about the last hundred tasks.
+type recent struct{ took, squared float64 }
+
+func (r *recent) add(took time.Duration) {
+	r.took = 0.99*r.took + float64(took)
+	r.squared = 0.99*r.squared + float64(took)*float64(took)
+}
+
+// typical is the length of the task that a slot is found running, so rare long
+// tasks count for the time that they take up.
+func (r *recent) typical() time.Duration { return time.Duration(r.squared / max(r.took, 1)) }

@@ -1,0 +1,130 @@
+package sim_test
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/flyball-go/flyball/internal/sim"
+	"github.com/flyball-go/flyball/law"
+)
+
+var (
+	full  = flag.Bool("full", false, "run every scenario at full length, with 100 seeds")
+	trace = flag.Uint64("seed", 0, "run this seed alone, and print the law's decisions")
+)
+
+const ms = time.Millisecond
+
+// A run is one seed of a scenario.
+type run struct {
+	*rand.Rand
+	seed    uint64
+	figures *[]*figure
+}
+
+type figure struct {
+	name   string
+	lo, hi float64
+	values []float64
+}
+
+// scenario checks that each figure holds for 95% of seeds.
+func scenario(t *testing.T, name string, f func(r run)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		first, last := uint64(1), uint64(20)
+		if *full {
+			last = 100
+		}
+		if *trace != 0 {
+			first, last = *trace, *trace
+		}
+		var figures []*figure
+		for seed := first; seed <= last; seed++ {
+			f(run{rand.New(rand.NewPCG(seed, 1)), seed, &figures})
+		}
+		if len(figures) == 0 {
+			t.Fatal("the scenario checks nothing")
+		}
+		for _, f := range figures {
+			f.check(t, first)
+		}
+	})
+}
+
+func (f *figure) check(t *testing.T, first uint64) {
+	var missed []uint64
+	for i, v := range f.values {
+		if !(v >= f.lo && v <= f.hi) {
+			missed = append(missed, first+uint64(i))
+		}
+	}
+	sorted := slices.Sorted(slices.Values(f.values))
+	n := len(sorted)
+	want, edge := fmt.Sprint("≥ ", f.lo), sorted[n/20]
+	if math.IsInf(f.lo, -1) {
+		want, edge = fmt.Sprint("≤ ", f.hi), sorted[n-1-n/20]
+	}
+	report := t.Logf
+	if len(missed) > n/20 {
+		report = t.Errorf
+	}
+	report("%s: want %s; median %.3f, 95%% of seeds %.3f; missed by %d %v", f.name, want, sorted[n/2], edge, len(missed), missed[:min(len(missed), 5)])
+}
+
+func (r run) note(name string, v, lo, hi float64) {
+	i := slices.IndexFunc(*r.figures, func(f *figure) bool { return f.name == name })
+	if i < 0 {
+		i = len(*r.figures)
+		*r.figures = append(*r.figures, &figure{name: name, lo: lo, hi: hi})
+	}
+	(*r.figures)[i].values = append((*r.figures)[i].values, v)
+}
+
+func (r run) atLeast(name string, v, lo float64) { r.note(name, v, lo, math.Inf(1)) }
+func (r run) atMost(name string, v, hi float64)  { r.note(name, v, math.Inf(-1), hi) }
+
+// between draws from a range, evenly in its logarithm.
+func (r run) between(lo, hi float64) float64 { return lo * math.Pow(hi/lo, r.Float64()) }
+func (r run) count(lo, hi float64) int       { return int(math.Round(r.between(lo, hi))) }
+func (r run) duration(lo, hi time.Duration) time.Duration {
+	return time.Duration(r.between(float64(lo), float64(hi)))
+}
+
+// times draws a shape for service times: constant, or more or less uneven.
+func (r run) times(mean time.Duration) sim.Times {
+	return sim.Uniform(mean, []float64{0, 0.1, 0.5}[r.seed%3])
+}
+
+// start returns a world in which one client has endless work for the default law.
+func (r run) start(route ...sim.Station) *sim.World {
+	w := sim.New(r.seed, route...)
+	w.Join(r.law(), sim.Endless)
+	return w
+}
+
+func (r run) law() law.Law {
+	if *trace != 0 {
+		return traced{law.Knee()}
+	}
+	return law.Knee()
+}
+
+type traced struct{ law.Law }
+
+func (l traced) Decide(o law.Observation) (law.Decision, bool) {
+	d, ok := l.Law.Decide(o)
+	if ok && (d.Limit != o.Limit || d.Pace > 0 || o.Refused > 0) {
+		fmt.Printf("%9.3fs %4d → %-4d %4d tasks, %6.1f in flight, %8.1f/s, %8v  %s\n",
+			o.Age.Seconds(), o.Limit, d.Limit, o.Tasks, o.Concurrency, o.Rate, o.Latency.Round(10*time.Microsecond), d.Reason)
+	}
+	return d, ok
+}
+
+// peak is the rate of k workers that each take d.
+func peak(k int, d time.Duration) float64 { return float64(k) / d.Seconds() }
