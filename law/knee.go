@@ -166,7 +166,7 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		k.usual = k.at
 	}
 	if k.crowd.watch(k.at, m.beats, k.noise) {
-		return k.yield(o, k.crowd.floor.slowdown(k.at))
+		return k.stay("latency keeps rising: there may be neighbours")
 	}
 
 	switch {

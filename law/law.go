@@ -35,6 +35,7 @@ type Observation struct {
 	Running  int // tasks in flight
 	Waiting  int // tasks ready to start
 
+	Clock   time.Duration // since the Unix epoch, for keeping step with other machines
 	Age     time.Duration // how long the limiter has had work
 	Elapsed time.Duration // since the round began
 	Quiet   time.Duration // how long tasks have been running with none ending

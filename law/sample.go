@@ -60,7 +60,11 @@ func measure(o Observation) sample {
 // that estimate, so it may not stray far from what was seen or counted.
 func (s sample) glanced(counted float64) sample {
 	succeeded := 1 - s.failed*s.tasks/(s.tasks+4)
-	s.rate, s.glance = min(succeeded*s.n/s.latency, 2.5*max(s.rate, counted)), true
+	leeway := 2.5
+	if s.load > 0.75 { // Go's scheduler lets some tasks run at full speed while others wait
+		leeway = 1.25
+	}
+	s.rate, s.glance = min(succeeded*s.n/s.latency, leeway*max(s.rate, counted)), true
 	return s
 }
 

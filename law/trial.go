@@ -6,6 +6,11 @@ import (
 	"time"
 )
 
+// faultRate is how many bytes of fresh memory a process is taken to touch in a
+// second. Higher judges a trial while its heap is still growing; lower is slow
+// to judge it at all.
+const faultRate = 1 << 30
+
 // A trial is a round at another limit than home.
 type trial struct {
 	limit  int
@@ -13,6 +18,7 @@ type trial struct {
 	streak bool    // the trial before it won, so this one is expected to
 	refine bool    // it lies between two limits that have been measured
 	far    bool    // it looks past a plateau
+	warm   bool    // its rounds of warming up are over
 	upset  float64 // the slowdown that caused it
 
 	seen    sample        // its rounds so far
@@ -65,7 +71,7 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	}
 	if !m.settled() {
 		expected := t.streak || t.refine || t.far || t.upset > 0
-		if !expected || t.seen.tasks > 0 || step < bold || m.tasks < m.n/5 || o.Elapsed < minBeat {
+		if !expected || t.warm || t.seen.tasks > 0 || step < bold || m.tasks < m.n/5 || o.Elapsed < minBeat {
 			return Decision{}, false
 		}
 		m = m.glanced(k.counted(o))
@@ -80,12 +86,23 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	m = t.seen.blend(m, math.Inf(1))
 	v := k.compare(m)
 	bar := price * v.step
-	if t.step > 0 && !t.streak && !t.refine {
+	filling := m.load > 0.5 && k.at.load < 0.9 // a full CPU will stop this soon enough
+	if t.step > 0 && !t.streak && !t.refine && !filling {
 		bar += 1.5 * v.err // or noise would ratchet the limit up
 	}
 	v.pays = v.gain > bar
 	v.clear = v.gain-2*v.err > bar || v.gain+2*v.err < 3*price*v.step
 	switch {
+	case t.step > 0 && m.load > 0.5 && v.gain < linear*v.step && !t.warm:
+		// New tasks spend CPU on growing the heap and on connecting, once.
+		if m.glance {
+			return Decision{}, false
+		}
+		grown := float64(t.limit-k.home) * float64(o.TaskMemory)
+		k.trial.warm = (o.Age - t.began).Seconds() > grown/faultRate
+		return Decision{Limit: t.limit, Reason: "warming up"}, true
+	case m.glance && t.far && v.pays:
+		return Decision{}, false
 	case v.clear, m.beats >= k.patience() && !m.glance:
 	case t.streak && t.step > 0 && v.gain > linear*v.step: // as expected
 	case m.tasks > 4*k.at.tasks+8: // the doubt that is left is about home
@@ -181,7 +198,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	}
 	straight := v.gain > linear*v.step
 	if (won || t.upset > 0) && k.crowd.watch(k.at, m.beats, k.noise) {
-		return k.yield(o, k.crowd.floor.slowdown(k.at))
+		return k.stay("latency keeps rising: there may be neighbours")
 	}
 
 	switch {
@@ -192,6 +209,9 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	case !straight && step > bold && !t.refine && !t.far && (t.streak || t.upset > 0) && (t.step > 0 || t.upset > 0 || !won):
 		// The knee is no lower than low × gain, by Little's law, and is below high.
 		middle := math.Sqrt(float64(low) * math.Exp(max(v.gain, -step)) * float64(high))
+		if v.late && k.usual.slowdown(home) > 0.15 { // there was a queue already
+			middle = float64(low)
+		}
 		k.up.step, k.down.step = step/6, step/6
 		k.floor, k.floorLimit = home, low
 		if t.step < 0 {
@@ -208,13 +228,14 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 			k.up.due, k.down.due = k.clock, k.clock+1 // nothing is queueing, so look up first
 		}
 
-	case won && t.step > 0 && straight && k.usual.slowdown(m) > upset+2*k.noise.between(k.usual, m):
-		k.up.step, k.up.due = step/4, k.clock // each step looked straight, but together they have built a queue
-
 	case won && t.step > 0 && straight:
-		return k.try(o, trial{step: min(3*step, maxStep), streak: true}, reason)
+		next := min(3*step, maxStep)
+		if v.gain < 0.85*v.step { // the knee may be just ahead, or just behind
+			next = min(next, math.Ln2)
+		}
+		return k.try(o, trial{step: next, streak: true}, reason)
 
-	case won && t.step < 0 && v.clear:
+	case won && t.step < 0 && (v.clear || m.load > 0.95):
 		return k.try(o, trial{step: -min(2*step, maxStep), streak: true}, reason)
 
 	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due):

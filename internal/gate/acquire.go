@@ -13,7 +13,7 @@ func (g *Gate) TryAcquire() (Ticket, bool) {
 	t, ok := g.try()
 	if !ok && g.waiting == 0 {
 		// Turning work away is holding it back, and with no waiter there is no timer.
-		g.gov.Deny(Now())
+		g.gov.Deny(g.now())
 	}
 	return t, ok
 }
@@ -22,7 +22,7 @@ func (g *Gate) try() (Ticket, bool) {
 	if g.waiting > 0 {
 		return Ticket{}, false
 	}
-	now := Now()
+	now := g.now()
 	if !g.gov.Admits(now) {
 		return Ticket{}, false
 	}
@@ -49,7 +49,7 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 	granted := make(chan Ticket, 1)
 	c := &claim{lender: lender, grant: func(t Ticket) { granted <- t }}
 	g.setWant(c, 1)
-	g.dispatch(Now())
+	g.dispatch(g.now())
 	g.mu.Unlock()
 
 	var t Ticket
@@ -64,7 +64,7 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 			t = <-granted
 		}
 		g.setWant(c, 0)
-		g.dispatch(Now())
+		g.dispatch(g.now())
 		g.mu.Unlock()
 	}
 	t.Release(governor.Result{Outcome: governor.Cancelled}) // granted as it was cancelled
@@ -80,7 +80,7 @@ func (t Ticket) Release(r governor.Result) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if t.valid() {
-		now := Now()
+		now := g.now()
 		g.end(t.slot, now, r)
 		g.dispatch(now)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/law"
@@ -23,11 +24,13 @@ type Config struct {
 // New returns an idle gate.
 func New(c Config) *Gate {
 	now := Now()
+	g := &Gate{clock: clock{last: now, fake: Fake(now)}}
 	gc := governor.Config{
 		Law:       c.Law,
 		Min:       max(c.Min, 1),
 		Max:       cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
-		Sensors:   process{memoryLimit: c.MemoryLimit, fakeTime: Fake(now)},
+		Sensors:   process{c.MemoryLimit, &g.clock},
+		Epoch:     time.Duration(epoch.UnixNano()),
 		Insistent: c.Insistent,
 		Wary:      c.MemoryLimit > 0,
 	}
@@ -37,7 +40,8 @@ func New(c Config) *Gate {
 	} else if gc.Law == nil {
 		gc.Law = law.Knee()
 	}
-	return &Gate{gov: governor.New(now, gc)}
+	g.gov = governor.New(now, gc)
+	return g
 }
 
 var reported sync.Map // bad values of FLYBALL_LIMIT

@@ -61,7 +61,7 @@ func (c *Crew[T]) Update(change func()) {
 	c.gate.mu.Lock()
 	defer c.gate.mu.Unlock()
 	change()
-	c.refresh(Now())
+	c.refresh(c.gate.now())
 }
 
 // Stop starts no further task. It must be called under the lock.
@@ -163,7 +163,7 @@ func (c *Crew[T]) run(w *worker[T]) {
 func (c *Crew[T]) finish(w *worker[T], r governor.Result, relief *worker[T]) {
 	c.gate.mu.Lock()
 	defer c.gate.mu.Unlock()
-	now := Now()
+	now := c.gate.now()
 	w.busy = false
 	c.running--
 	c.work.Done(&w.task, r, c.gate.end(w.ticket.slot, now, r))

@@ -21,6 +21,7 @@ type Gate struct {
 	lenders line.Line[*slot]  // slots that a claim could borrow now
 	free    *slot
 
+	clock
 	timer  *time.Timer
 	wakeAt time.Duration
 }
@@ -156,7 +157,7 @@ func (g *Gate) setTimer(now time.Duration) {
 func (g *Gate) tick() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	now := Now()
+	now := g.now()
 	if g.timer == nil || now < g.wakeAt {
 		return // stopped or replaced after it fired
 	}

@@ -7,15 +7,6 @@ import (
 	"github.com/flyball-go/flyball/internal/sensor"
 )
 
-var epoch = time.Now()
-
-// Now is the time since the program began. It reads one clock where time.Now reads two.
-func Now() time.Duration { return time.Since(epoch) }
-
-// Fake reports whether now was read in a testing/synctest bubble, whose clock
-// starts in the year 2000.
-func Fake(now time.Duration) bool { return now < 0 }
-
 // reserved is the memory that this process's gates have promised to tasks.
 var reserved atomic.Int64
 
@@ -23,11 +14,11 @@ var reserved atomic.Int64
 // unasked, so that users' tests don't depend on the machine.
 type process struct {
 	memoryLimit int64
-	fakeTime    bool
+	*clock
 }
 
 func (p process) CPU() (time.Duration, float64, bool) {
-	if p.fakeTime {
+	if p.fake {
 		return 0, 0, false
 	}
 	used, ok := sensor.CPUTime()
@@ -35,7 +26,7 @@ func (p process) CPU() (time.Duration, float64, bool) {
 }
 
 func (p process) Memory() (used, room int64, ok bool) {
-	if p.fakeTime && p.memoryLimit == 0 {
+	if p.fake && p.memoryLimit == 0 {
 		return 0, 0, false
 	}
 	m, ok := sensor.ReadMemory(p.memoryLimit)

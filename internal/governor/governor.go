@@ -21,6 +21,7 @@ type Config struct {
 	Law      law.Law
 	Min, Max int
 	Sensors  Sensors
+	Epoch    time.Duration // the Unix time at which the governor's time is 0
 
 	// Insistent promises that tasks which wait for each other all get to run,
 	// past the limit and the memory guard if they must.
@@ -268,7 +269,7 @@ func (g *Governor) consult(now time.Duration) {
 	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
 	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
-	o.Age, o.Typical, o.Done = now-g.began, typical, g.done
+	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
 	if g.running > 0 {
 		o.Quiet = now - g.progress
 	}
