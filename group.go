@@ -3,8 +3,6 @@ package flyball
 import (
 	"context"
 
-	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/internal/line"
 )
 
@@ -19,9 +17,8 @@ func NewGroup(ctx context.Context, opts ...Option) *Group {
 	}
 	g := new(Group)
 	w := &g.work
-	w.begin(context.WithValue(ctx, w, true), c)
-	w.gate = c.gate()
-	w.crew = gate.NewCrew(ctx, w.gate, c.ceiling(), w)
+	w.setUp(context.WithValue(ctx, w, true), c, w, false, 1)
+	w.hire(ctx)
 	return g
 }
 
@@ -65,19 +62,17 @@ func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
 // tasks added. It ends the group's context, so a Group is used once.
 func (g *Group) Wait() error {
 	w := &g.work
-	w.crew.Wait(w.ctx)
+	w.wait()
 	var skipped bool
-	w.crew.Update(func() { skipped = w.ended < w.added })
+	w.crew.Update(func() { skipped = w.finished < w.added })
 	return w.end(skipped && w.ctx.Err() != nil)
 }
 
-// groupWork keeps the methods that the crew calls out of Group's API.
+// groupWork supplies an engine with a Group's tasks.
 type groupWork struct {
-	job
-	gate         *gate.Gate
-	crew         *gate.Crew[*groupTask]
-	queue        line.Line[*groupTask]
-	added, ended int
+	engine
+	queue           line.Line[*groupTask]
+	added, finished int
 }
 
 type groupTask struct {
@@ -85,8 +80,13 @@ type groupTask struct {
 	fn      func(context.Context) error
 	order   int
 	started chan struct{} // nil if nothing waits for that
-	ran     bool
-	attempts
+}
+
+func (t *groupTask) run(ctx context.Context, lo, hi int, _ alarm) (int, error) {
+	if err := t.fn(ctx); err != nil {
+		return lo, err
+	}
+	return hi, nil
 }
 
 // skipIfEnded takes t out of the queue if ctx or the group's context has ended.
@@ -98,50 +98,24 @@ func (w *groupWork) skipIfEnded(ctx context.Context, t *groupTask) {
 	case ctx.Err() != nil:
 		w.queue.Leave(&t.place)
 		w.fail(t.order, contextError(ctx))
-		w.ended++
+		w.finished++
 	}
 }
 
-func (w *groupWork) Ready() int { return w.queue.Len() }
+func (w *groupWork) ready(int) int { return w.queue.Len() }
 
-func (w *groupWork) Take() *groupTask {
+func (w *groupWork) take(int) span {
 	t := w.queue.First().Value
 	w.queue.Leave(&t.place)
 	if t.started != nil {
 		close(t.started)
 	}
-	return t
+	return span{lo: t.order, hi: t.order + 1, body: t}
 }
 
-func (w *groupWork) Run(ticket gate.Ticket, task **groupTask) (r governor.Result) {
-	t := *task
-	r.Outcome, t.ran = governor.Cancelled, false
-	if w.ctx.Err() != nil {
-		return r
-	}
-	defer w.catch(&t.ran)
-	t.err = t.fn(w.contextFor(ticket))
-	t.ran, r = true, gate.Classify(t.err)
-	if t.err != nil && r.Outcome != governor.Refused {
-		w.fail(t.order, t.err)
-	}
-	return r
-}
-
-func (w *groupWork) Done(task **groupTask, r governor.Result, probing bool) {
-	t := *task
-	if r.Outcome == governor.Refused {
-		delay, err := t.retry(w.retries, r, probing)
-		if err == nil {
-			w.crew.Later(delay, t)
-			return
-		}
-		w.fail(t.order, err)
-	}
-	if t.ran {
-		w.ended++
-	}
-	if w.ctx.Err() != nil {
-		w.crew.Stop()
+func (w *groupWork) ended(s span, err error) {
+	w.finished++
+	if err != nil {
+		w.fail(s.lo, err)
 	}
 }

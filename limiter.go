@@ -24,7 +24,7 @@ func NewLimiter(opts ...Option) *Limiter {
 	if err != nil {
 		panic(err)
 	}
-	return &Limiter{gate: c.gate(), name: c.name}
+	return &Limiter{gate: c.gate(false), name: c.name}
 }
 
 // Acquire waits for a slot, or returns ctx's error and takes none.

@@ -4,97 +4,65 @@ import (
 	"context"
 
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/governor"
 )
 
-// ForEach calls fn for each item, as many at once as pays, and returns when all
-// calls have. The first error cancels the rest and is returned in an [*ItemError].
-func ForEach[T any](ctx context.Context, items []T, fn func(context.Context, T) error, opts ...Option) error {
-	if fn == nil {
-		return nilFunc("ForEach", "fn")
-	}
-	return runLoop(ctx, "ForEach", len(items), opts, func(ctx context.Context, i int) error {
-		return fn(ctx, items[i])
-	})
-}
+// maxChunk keeps the arithmetic on chunks far from overflow.
+const maxChunk = 1 << 28
 
-// Map is [ForEach] with a result for each item, in input order. The slice has
-// its full length even after an error, with zeros where items gave no result.
-func Map[T, R any](ctx context.Context, items []T, fn func(context.Context, T) (R, error), opts ...Option) ([]R, error) {
-	results := make([]R, len(items))
-	if fn == nil {
-		return results, nilFunc("Map", "fn")
-	}
-	return results, runLoop(ctx, "Map", len(items), opts, func(ctx context.Context, i int) error {
-		r, err := fn(ctx, items[i])
-		if err == nil {
-			results[i] = r
-		}
-		return err
-	})
-}
-
-// A loop hands out the indexes below n.
+// A loop supplies an engine with the indexes below n.
 type loop struct {
-	job
-	crew           *gate.Crew[span]
-	body           func(context.Context, int) error
-	n, next, ended int
+	engine
+	solo
+	body    body
+	n, next int
+	left    int // items that have not ended
 }
 
-// A span is the part of a loop that one task runs.
-type span struct {
-	index int
-	ran   bool
-	attempts
-}
-
-func runLoop(ctx context.Context, caller string, n int, opts []Option, body func(context.Context, int) error) error {
-	c, err := configure(caller, forLoop, opts)
-	if err != nil || n == 0 {
-		return err
+func runLoop(ctx context.Context, c *config, n int, whole bool, b body) (err error) {
+	if n == 0 {
+		return nil
 	}
-	l := &loop{n: n, body: body}
-	l.begin(ctx, c)
-	l.crew = gate.NewCrew(ctx, c.gate(), c.ceiling(), l)
-	l.crew.Wait(l.ctx)
-	return l.end(l.ended < n)
-}
-
-func (l *loop) Ready() int { return l.n - l.next }
-
-func (l *loop) Take() span {
-	l.next++
-	return span{index: l.next - 1}
-}
-
-func (l *loop) Run(t gate.Ticket, s *span) (r governor.Result) {
-	r.Outcome, s.ran = governor.Cancelled, false
-	if l.ctx.Err() != nil {
-		return r
-	}
-	defer l.catch(&s.ran)
-	s.err = l.body(l.contextFor(t), s.index)
-	s.ran, r = true, gate.Classify(s.err)
-	if s.err != nil && r.Outcome != governor.Refused {
-		l.fail(s.index, &ItemError{s.index, s.err})
-	}
-	return r
-}
-
-func (l *loop) Done(s *span, r governor.Result, probing bool) {
-	if r.Outcome == governor.Refused {
-		delay, err := s.retry(l.retries, r, probing)
-		if err == nil {
-			l.crew.Later(delay, *s)
-			return
+	l := &loop{body: b, n: n, left: n}
+	l.setUp(ctx, c, l, whole, maxChunk)
+	defer func() { // deferred, since a callback may end this goroutine
+		l.endSolo()
+		if l.crew != nil {
+			l.wait()
 		}
-		l.fail(s.index, &ItemError{s.index, err})
+		err = l.end(l.left > 0)
+	}()
+	// A loop starts alone only if nothing says that it should be more than that,
+	// and there is a real clock to tell when it should stop.
+	if now := gate.Now(); c.untuned() && !gate.Fake(now) {
+		l.runSolo(now)
+	} else {
+		l.hire(ctx)
+		l.crew.Help()
 	}
-	if s.ran {
-		l.ended++
+	return nil
+}
+
+func (l *loop) ready(size int) int {
+	if l.next == l.n {
+		return 0
 	}
-	if l.ctx.Err() != nil {
-		l.crew.Stop()
+	return (l.n-l.next-1)/size + 1
+}
+
+func (l *loop) take(size int) span {
+	rest := l.n - l.next
+	if l.grain == 0 && l.crew != nil {
+		// Chunks shrink towards the end, so that the workers finish together.
+		size = min(size, max(rest/(2*l.running.Len()+2), size/8, 1))
+	}
+	lo := l.next
+	l.next += min(size, rest)
+	return span{lo: lo, hi: l.next, body: l.body}
+}
+
+func (l *loop) ended(s span, err error) {
+	l.left -= s.hi - s.lo
+	if err != nil {
+		l.fail(s.lo, &ItemError{s.lo, err})
 	}
 }

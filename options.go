@@ -3,6 +3,7 @@ package flyball
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/law"
@@ -26,21 +27,28 @@ const (
 	forLimiter kind = 1 << iota
 	forLoop
 	forGroup
+	forStream
+	forBatch
 
-	forCalls = forLoop | forGroup
-	forAll   = forLimiter | forCalls
+	forStages = forStream | forBatch
+	forCalls  = forLoop | forGroup | forStages
+	forAll    = forLimiter | forCalls
 )
 
 type config struct {
-	min, max    int
-	limiter     *Limiter
-	newLaw      func() law.Law
-	law         law.Law
-	memoryLimit int64
-	name        string
-	retries     int
-	keepGoing   bool
-	tuning      string // an option that sets up a limiter, if any was given
+	min, max                int
+	limiter                 *Limiter
+	newLaw                  func() law.Law
+	law                     law.Law
+	memoryLimit             int64
+	name                    string
+	retries                 int
+	keepGoing               bool
+	grain, buffer, maxBatch int
+	maxWait                 time.Duration
+	unordered               bool
+	monitor                 *Monitor
+	tuning                  string // an option that sets up a limiter, if any was given
 }
 
 // require makes o a bad option unless ok.
@@ -85,7 +93,7 @@ func WithMemoryLimit(bytes int64) Option {
 		require(bytes > 0, "must be positive")
 }
 
-// WithName names a limiter or a call in its [Stats].
+// WithName names a limiter in its [Stats], or a stage in its [StageStats].
 func WithName(name string) Option {
 	return Option{name: "WithName", applies: forAll, set: func(c *config) { c.name = name }}
 }
@@ -102,7 +110,46 @@ func ContinueOnError() Option {
 	return Option{name: "ContinueOnError", applies: forCalls, set: func(c *config) { c.keepGoing = true }}
 }
 
-var defaults = config{retries: 10}
+// WithGrain fixes the items in a chunk at n, so that a [Reduce] of floats gives
+// the same result every time. For a stage it is the size of a full batch.
+func WithGrain(n int) Option {
+	return Option{name: "WithGrain", applies: forLoop | forStages, set: func(c *config) { c.grain = n }}.
+		require(n > 0, "must be positive")
+}
+
+// WithBuffer lets a stage hold at most n items that its consumer has not
+// finished with. That bounds its concurrency too.
+func WithBuffer(n int) Option {
+	return Option{name: "WithBuffer", applies: forStages, set: func(c *config) { c.buffer = n }}.
+		require(n > 0, "must be positive")
+}
+
+// Unordered lets a stage yield results as they come, so that a slow item holds
+// up no other.
+func Unordered() Option {
+	return Option{name: "Unordered", applies: forStages, set: func(c *config) { c.unordered = true }}
+}
+
+// WithMaxBatch sets the most items that [Batch] puts in a call, in place of 10,000.
+func WithMaxBatch(n int) Option {
+	return Option{name: "WithMaxBatch", applies: forBatch, set: func(c *config) { c.maxBatch = n }}.
+		require(n > 0, "must be positive")
+}
+
+// WithMaxWait sets the longest that [Batch] holds an item back for others to
+// join it, in place of 10 ms.
+func WithMaxWait(d time.Duration) Option {
+	return Option{name: "WithMaxWait", applies: forBatch, set: func(c *config) { c.maxWait = d }}.
+		require(d >= 0, "must not be negative")
+}
+
+// WithMonitor shows a stage in m.
+func WithMonitor(m *Monitor) Option {
+	return Option{name: "WithMonitor", applies: forStages, set: func(c *config) { c.monitor = m }}.
+		require(m != nil, "needs a Monitor, not nil")
+}
+
+var defaults = config{retries: 10, maxWait: defaultMaxWait}
 
 // configure checks and applies the options given to the function called caller.
 func configure(caller string, k kind, opts []Option) (*config, error) {
@@ -133,6 +180,8 @@ func (c *config) apply(k kind, opts []Option) error {
 		return fmt.Errorf("%s means nothing beside WithLimiter; give it to NewLimiter", c.tuning)
 	case c.max > 0 && c.min > c.max:
 		return fmt.Errorf("WithMin(%d) is above WithMax(%d)", c.min, c.max)
+	case c.maxBatch > 0 && c.grain > c.maxBatch:
+		return fmt.Errorf("WithGrain(%d) is above WithMaxBatch(%d)", c.grain, c.maxBatch)
 	case c.newLaw != nil:
 		if c.law = c.newLaw(); c.law == nil {
 			return errors.New("WithLaw's function returned nil")
@@ -141,12 +190,28 @@ func (c *config) apply(k kind, opts []Option) error {
 	return nil
 }
 
+// afresh returns c with a law of its own, for a stage, which may run many times.
+func (c *config) afresh() *config {
+	if c.newLaw == nil {
+		return c
+	}
+	fresh := *c
+	fresh.law = c.newLaw()
+	return &fresh
+}
+
+// untuned reports whether the choice of concurrency is wholly flyball's.
+func (c *config) untuned() bool {
+	_, pinned := gate.Pinned()
+	return !pinned && c.limiter == nil && c.law == nil && c.min <= 1
+}
+
 // gate returns the shared limiter's gate, or a new one.
-func (c *config) gate() *gate.Gate {
+func (c *config) gate(computing bool) *gate.Gate {
 	if c.limiter != nil {
 		return c.limiter.gate
 	}
-	return gate.New(gate.Config{Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit})
+	return gate.New(gate.Config{Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit, Computing: computing})
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

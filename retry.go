@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/governor"
 )
 
 const (
@@ -29,9 +28,9 @@ type attempts struct {
 
 // retry counts a refusal and returns the delay before the next attempt. If
 // there is to be none it returns the item's error, without its mark.
-func (a *attempts) retry(retries int, r governor.Result, probing bool) (time.Duration, error) {
+func (a *attempts) retry(retries int, r gate.Report) (time.Duration, error) {
 	a.refusals++
-	excused := probing && retries > 0 && a.refusals-retries <= maxExcuses
+	excused := r.Probing && retries > 0 && a.refusals-retries <= maxExcuses
 	if a.refusals > retries && !excused {
 		if retries == 0 {
 			return 0, &gate.Mark{Err: a.err}

@@ -127,7 +127,7 @@ func (w *work) Run(_ gate.Ticket, f *func() error) governor.Result {
 	return gate.Classify(err)
 }
 
-func (w *work) Done(*func() error, governor.Result, bool) {
+func (w *work) Done(*func() error, gate.Report) {
 	select {
 	case <-w.places:
 	default: // there is no ceiling

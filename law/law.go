@@ -50,7 +50,7 @@ type Observation struct {
 	Bound bool
 
 	Tasks       int           // tasks measured
-	Failed      int           // those of them that returned an error
+	Failed      int           // their items that returned an error
 	Concurrency float64       // mean number in flight as one started, itself included
 	Rate        float64       // items that succeeded a second while they ran
 	Latency     time.Duration // mean time of a task

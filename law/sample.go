@@ -50,7 +50,7 @@ func measure(o Observation) sample {
 	s.logs = o.LogLatency
 	s.rate = max(o.Rate, 1e-3/s.latency) // a rate of 0 has no logarithm
 	s.beats = min(s.tasks/s.n, max(o.Elapsed, minBeat).Seconds()/shortest)
-	s.failed = float64(o.Failed) / s.tasks
+	s.failed = min(float64(o.Failed)/math.Round(s.tasks*max(o.Grain, 1)), 1)
 	s.spread = o.Spread * o.Spread
 	return s
 }

@@ -18,7 +18,8 @@ type Config struct {
 	Min, Max    int
 	Law         law.Law
 	MemoryLimit int64
-	Insistent   bool // see governor.Config
+
+	Insistent, Computing bool // see governor.Config
 }
 
 // New returns an idle gate.
@@ -32,6 +33,7 @@ func New(c Config) *Gate {
 		Sensors:   process{c.MemoryLimit, &g.clock},
 		Epoch:     time.Duration(epoch.UnixNano()),
 		Insistent: c.Insistent,
+		Computing: c.Computing,
 		Wary:      c.MemoryLimit > 0,
 	}
 	if n, ok := Pinned(); ok {

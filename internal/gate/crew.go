@@ -19,9 +19,16 @@ type Work[T any] interface {
 	// Run performs it.
 	Run(Ticket, *T) governor.Result
 
-	// Done follows Run, even one that ended its goroutine. probing reports a
-	// refusal that the law brought about.
-	Done(task *T, r governor.Result, probing bool)
+	// Done follows Run, even one that ended its goroutine.
+	Done(*T, Report)
+}
+
+// A Report is how a task went.
+type Report struct {
+	governor.Result
+	Took    time.Duration
+	Probing bool // it was refused under a limit that has now been lowered
+	Roomy   bool // memory would allow twice the tasks
 }
 
 // A Crew runs Work on as many goroutines as the gate allows. There is no
@@ -36,13 +43,13 @@ type Crew[T any] struct {
 	stopped bool
 	idle    chan struct{} // made by a waiter, closed when nothing is left
 
-	again   []T                      // tasks whose delay is over
-	delayed map[*time.Timer]struct{} // and those whose delay is not
+	delayed map[*time.Timer]struct{}
 
-	relief *worker[T] // the goroutine that has just ended a task
+	relief *Worker[T] // the goroutine that has just ended a task
 }
 
-type worker[T any] struct {
+// A Worker is a goroutine of a crew.
+type Worker[T any] struct {
 	ticket Ticket
 	task   T
 	busy   bool
@@ -69,12 +76,12 @@ func (c *Crew[T]) Stop() {
 	for timer := range c.delayed {
 		timer.Stop()
 	}
-	c.stopped, c.again, c.delayed = true, nil, nil
+	c.stopped, c.delayed = true, nil
 }
 
-// Later runs task after a delay that holds no slot, ahead of new tasks. It
-// must be called under the lock.
-func (c *Crew[T]) Later(delay time.Duration, task T) {
+// Later calls change under the lock after a delay, unless the crew is stopped
+// first. Until then the crew is not idle. It must be called under the lock.
+func (c *Crew[T]) Later(delay time.Duration, change func()) {
 	if c.stopped {
 		return
 	}
@@ -86,11 +93,42 @@ func (c *Crew[T]) Later(delay time.Duration, task T) {
 		c.Update(func() {
 			if !c.stopped {
 				delete(c.delayed, timer)
-				c.again = append(c.again, task)
+				change()
 			}
 		})
 	})
 	c.delayed[timer] = struct{}{}
+}
+
+// Help starts the work, and does tasks on the caller's goroutine for as long as
+// slots come without waiting.
+func (c *Crew[T]) Help() {
+	w := new(Worker[T])
+	c.gate.mu.Lock()
+	c.relief = w
+	c.refresh(c.gate.now())
+	c.relief = nil
+	c.gate.mu.Unlock()
+	c.run(w)
+}
+
+// Adopt gives a slot of a new gate to a task that is already running, calls
+// change under the lock, and starts the rest of the work. The task's goroutine
+// must call Resume when it ends.
+func (c *Crew[T]) Adopt(task T, since time.Duration, change func()) *Worker[T] {
+	w := &Worker[T]{task: task, busy: true}
+	c.Update(func() {
+		w.ticket = c.gate.issue(c.gate.gov.Start(since))
+		c.running++
+		change()
+	})
+	return w
+}
+
+// Resume ends an adopted task, and goes on as Help does.
+func (c *Crew[T]) Resume(w *Worker[T], r governor.Result) {
+	c.finish(w, r, w)
+	c.run(w)
 }
 
 // Wait returns once no task is ready, delayed or running. If ctx ends first, it
@@ -115,8 +153,7 @@ func (c *Crew[T]) want() int {
 	if c.stopped {
 		return 0
 	}
-	ready := len(c.again) + min(c.work.Ready(), c.max)
-	return min(ready, c.max-c.running)
+	return min(c.work.Ready(), c.max-c.running)
 }
 
 func (c *Crew[T]) refresh(now time.Duration) {
@@ -132,14 +169,9 @@ func (c *Crew[T]) refresh(now time.Duration) {
 func (c *Crew[T]) start(t Ticket) {
 	w := c.relief
 	if w == nil {
-		w = new(worker[T])
+		w = new(Worker[T])
 	}
-	w.ticket, w.busy = t, true
-	if len(c.again) > 0 {
-		w.task, c.again = c.again[0], c.again[1:]
-	} else {
-		w.task = c.work.Take()
-	}
+	w.ticket, w.task, w.busy = t, c.work.Take(), true
 	c.running++
 	c.gate.setWant(&c.claim, c.want())
 	if c.relief == nil {
@@ -148,7 +180,7 @@ func (c *Crew[T]) start(t Ticket) {
 	c.relief = nil
 }
 
-func (c *Crew[T]) run(w *worker[T]) {
+func (c *Crew[T]) run(w *Worker[T]) {
 	defer func() {
 		if w.busy { // Run called runtime.Goexit, or is crashing the program
 			c.finish(w, governor.Result{Outcome: governor.Cancelled}, nil)
@@ -160,13 +192,15 @@ func (c *Crew[T]) run(w *worker[T]) {
 }
 
 // finish ends w's task, and offers the crew's next one to relief.
-func (c *Crew[T]) finish(w *worker[T], r governor.Result, relief *worker[T]) {
+func (c *Crew[T]) finish(w *Worker[T], r governor.Result, relief *Worker[T]) {
 	c.gate.mu.Lock()
 	defer c.gate.mu.Unlock()
 	now := c.gate.now()
 	w.busy = false
 	c.running--
-	c.work.Done(&w.task, r, c.gate.end(w.ticket.slot, now, r))
+	took := w.ticket.slot.task.Age(now)
+	probing := c.gate.end(w.ticket.slot, now, r)
+	c.work.Done(&w.task, Report{r, took, probing, c.gate.gov.Roomy()})
 	c.relief = relief
 	c.refresh(now)
 	c.relief = nil

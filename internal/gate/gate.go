@@ -61,13 +61,14 @@ type Stats struct {
 	Limit, InFlight, Waiting int
 	Pace                     float64
 	Reason                   string
+	Typical                  time.Duration
 }
 
 // Stats returns a snapshot.
 func (g *Gate) Stats() Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return Stats{g.gov.Limit(), g.gov.Running(), g.waiting, g.gov.Pace(), g.gov.Reason()}
+	return Stats{g.gov.Limit(), g.gov.Running(), g.waiting, g.gov.Pace(), g.gov.Reason(), g.gov.Typical()}
 }
 
 // setWant keeps c in line for as long as it wants slots.

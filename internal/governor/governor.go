@@ -27,6 +27,9 @@ type Config struct {
 	// past the limit and the memory guard if they must.
 	Insistent bool
 
+	// Computing says that the tasks are known to use the CPU and nothing else.
+	Computing bool
+
 	// Wary makes the memory guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
 	Wary bool
@@ -46,7 +49,8 @@ const (
 // A Result is how a task ended.
 type Result struct {
 	Outcome    Outcome
-	Items      int           // items attempted; all but the last succeeded. 0 means 1.
+	Items      int           // items attempted; 0 means 1
+	Whole      bool          // they share the outcome; otherwise all but the last succeeded
 	RetryAfter time.Duration // how long a refusing server asked to be left alone
 }
 
@@ -60,6 +64,9 @@ type Task struct {
 	full     bool // the limit was nearly reached
 	borrowed bool // it runs in another task's slot
 }
+
+// Age is how long the task has been running.
+func (t *Task) Age(now time.Duration) time.Duration { return max(now-t.start, 0) }
 
 // A Governor is not safe for concurrent use.
 type Governor struct {
@@ -89,7 +96,11 @@ func New(now time.Duration, c Config) *Governor {
 	g.pacer.next, g.pacer.paused = never, never
 	g.memory.reset()
 	g.memory.read(now, c.Sensors, 0)
-	d, _ := c.Law.Decide(law.Observation{Min: c.Min, Max: g.ceiling()})
+	o := law.Observation{Min: c.Min, Max: g.ceiling()}
+	if _, o.Cores = g.cpu.read(now, c.Sensors); c.Computing {
+		o.CPU = 1
+	}
+	d, _ := c.Law.Decide(o)
 	if !c.Wary {
 		g.memory.trusted = d.Limit
 		g.memory.ceiling = max(g.memory.ceiling, d.Limit)
@@ -112,6 +123,12 @@ func (g *Governor) Reason() string { return g.reason }
 
 // Running is the number of tasks in flight.
 func (g *Governor) Running() int { return g.running }
+
+// Typical is how long recent tasks took.
+func (g *Governor) Typical() time.Duration { return g.recent.typical() }
+
+// Roomy reports whether memory would allow twice the tasks in flight.
+func (g *Governor) Roomy() bool { return g.memory.ceiling/2 > g.running }
 
 // Admits reports whether a task may start.
 func (g *Governor) Admits(now time.Duration) bool {
@@ -202,11 +219,13 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	if g.waiting > 0 {
 		g.held = now
 	}
-	items := max(r.Items, 1)
-	g.done += int64(items)
+	items, lost := max(r.Items, 1), 0
 	if r.Outcome != Succeeded {
-		g.done--
+		if lost = 1; r.Whole {
+			lost = items
+		}
 	}
+	g.done += int64(items - lost)
 
 	switch r.Outcome {
 	case Refused:
@@ -218,12 +237,12 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		}
 		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
-		took := max(now-t.start, 0)
+		took := t.Age(now)
 		g.recent.add(took)
 		g.memory.seen = true
 		g.pacer.served()
 		if t.setting == g.setting {
-			g.round.add(t, took, items, g.done-t.done, r.Outcome == Failed)
+			g.round.add(t, took, items, lost, g.done-t.done)
 		}
 		if g.round.due(now) {
 			g.consult(now)

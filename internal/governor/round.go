@@ -29,21 +29,19 @@ type tally struct {
 	logs            float64
 }
 
-func (r *round) add(t Task, took time.Duration, items int, saw int64, failed bool) {
+func (r *round) add(t Task, took time.Duration, items, failed int, saw int64) {
 	s := &r.slack
 	if t.full {
 		s = &r.full
 	}
 	s.tasks++
-	if failed {
-		s.failed++
-	}
+	s.failed += failed
 	s.met += float64(t.met)
 	s.items += float64(items)
 	s.saw += float64(saw)
 	s.took += float64(took)
 	s.squared += float64(took) * float64(took) / float64(items)
-	s.logs += math.Log(float64(max(took, 1)) / float64(items) / float64(time.Second))
+	s.logs += float64(items) * math.Log(float64(max(took, 1))/float64(items)/float64(time.Second))
 }
 
 func (s *tally) merge(t tally) {
@@ -78,7 +76,7 @@ func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	n := float64(s.tasks)
 	o.Tasks, o.Failed = s.tasks, s.failed
 	o.Concurrency, o.Grain = s.met/n, s.items/n
-	o.Latency, o.LogLatency = time.Duration(s.took/n), s.logs/n
+	o.Latency, o.LogLatency = time.Duration(s.took/n), s.logs/s.items
 	if s.took > 0 {
 		o.Rate = s.saw / s.took * float64(time.Second)
 		o.Spread = math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))

@@ -1,0 +1,150 @@
+// Package grain chooses how many items go into one task.
+package grain
+
+import "time"
+
+const (
+	// Target is how long a chunk should take. Handing one out costs a fraction of
+	// a microsecond; a longer target wastes less on that, and shares work less evenly.
+	Target = 100 * time.Microsecond
+
+	// longest is the time past which a call is not made larger. More amortises a
+	// very slow call further, and risks timeouts and more work lost to an error.
+	longest = time.Second
+
+	// worthwhile is the share of an item's cost that doubling a call must save.
+	// Less gains a little speed for much larger calls.
+	worthwhile = 0.025
+
+	// samples is how many calls of each size settle a close comparison.
+	samples = 3
+)
+
+// A Sizer sizes tasks by time: it at most doubles them, and shrinks them at once.
+//
+// A call that takes its items as a whole may also have a cost of its own, such
+// as a round trip, that no time target can know. So for those it now and then
+// tries another size beside the usual one, under the same load, and keeps the
+// larger only if that makes an item cheaper.
+type Sizer struct {
+	size, max int
+	fixed     bool
+	whole     bool
+
+	usual, other costs
+	trial        int // the other size; 0 between trials
+	issued       int // tasks since the trial began or ended
+	rest         int // tasks between trials
+	lost         int // trials
+}
+
+// costs is a mean of nanoseconds an item.
+type costs struct {
+	mean float64
+	n    int
+}
+
+func (c *costs) add(cost float64) {
+	c.n++
+	c.mean += (cost - c.mean) / float64(min(c.n, 2*samples))
+}
+
+// New returns a Sizer that starts from one item, and stays at or under most.
+func New(most int, whole bool) Sizer { return Sizer{size: 1, max: most, whole: whole} }
+
+// Fixed returns a Sizer that always gives n.
+func Fixed(n int) Sizer { return Sizer{size: n, max: n, fixed: true} }
+
+// Size is the usual size.
+func (s *Sizer) Size() int { return s.size }
+
+// Next is the size for the next task.
+func (s *Sizer) Next() int {
+	if s.trial != 0 && s.issued%2 == 0 && s.issued < 2*samples {
+		return s.trial
+	}
+	return s.size
+}
+
+// Issue notes that the next task has started.
+func (s *Sizer) Issue() { s.issued++ }
+
+// Climbing reports whether every larger size so far has paid.
+func (s *Sizer) Climbing() bool { return s.whole && s.lost == 0 && s.size < s.max }
+
+// Set changes the usual size, unless it is fixed.
+func (s *Sizer) Set(n int) {
+	if n = max(1, min(n, s.max)); n != s.size && !s.fixed {
+		s.size, s.usual, s.trial, s.issued = n, costs{}, 0, 0
+	}
+}
+
+// Observe takes the time of n items. mayGrow is false while memory is short.
+func (s *Sizer) Observe(n int, took time.Duration, mayGrow bool) {
+	cost := float64(max(took, 1)) / float64(n)
+	switch {
+	case s.fixed:
+	case !s.whole:
+		s.Set(int(min(float64(Target)/cost, float64(max(2*n, s.size)))))
+	case took < Target/2 && n >= s.size && n < s.max && mayGrow:
+		s.Set(2 * n)
+	case n == s.size && took > 2*Target && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed
+		s.Set(int(float64(n) * s.usual.mean / cost))
+	case n == s.size:
+		s.usual.add(cost)
+		s.step(mayGrow)
+	case n == s.trial:
+		s.other.add(cost)
+		s.step(mayGrow)
+	case s.issued >= 2*samples && s.trial != 0:
+		s.issued = 0 // it may have been a trial that ran short of items
+	}
+}
+
+// step judges the trial if it can be, or starts one that is due.
+func (s *Sizer) step(mayGrow bool) {
+	if s.trial == 0 {
+		if s.issued >= s.rest {
+			s.try([]float64{2, 0.5}[s.lost%2], mayGrow)
+		}
+		return
+	}
+	if s.other.n == 0 || s.usual.n == 0 {
+		return
+	}
+	by, saved := float64(s.trial)/float64(s.size), 1-s.other.mean/s.usual.mean
+	if by < 1 {
+		saved = 1 - s.usual.mean/s.other.mean
+	}
+	if clear := saved > 0.25 || saved < -0.5; !clear && s.other.n < samples {
+		return
+	}
+	if larger := saved > worthwhile; larger != (by > 1) || by < 1 && saved > 0 {
+		s.lose()
+		return
+	}
+	s.size, s.usual, s.rest = s.trial, s.other, 0
+	switch {
+	case by < 1:
+		s.try(0.5, mayGrow)
+	case saved > 0.8*(1-1/by): // the call's own cost is nearly all there is
+		s.try(4, mayGrow)
+	default:
+		s.try(2, mayGrow)
+	}
+}
+
+func (s *Sizer) try(by float64, mayGrow bool) {
+	n := max(1, min(int(float64(s.size)*by), s.max))
+	took := time.Duration(s.usual.mean * float64(s.size))
+	if n == s.size || by > 1 && (!mayGrow || took > longest/2) || by < 1 && took < 2*Target {
+		s.lose()
+		return
+	}
+	s.trial, s.other, s.issued = n, costs{}, 0
+}
+
+func (s *Sizer) lose() {
+	s.lost++
+	s.trial, s.issued, s.rest = 0, 0, min(2*s.rest+8, 128)
+}
