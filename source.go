@@ -146,5 +146,5 @@ func send[T any](j *job, s Source[T], out chan<- T) bool {
 			return false
 		}
 	}
-	return true
+	return j.ctx.Err() == nil // or s may have been cut short
 }

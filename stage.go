@@ -172,7 +172,7 @@ func (s *stage[T, R]) ready(size int) int {
 	switch {
 	case waiting > 0:
 		return (waiting-1)/size + 1
-	case s.running.Len() > 0 && s.grain == 0:
+	case s.running.Len() > 0 && s.grain == 0 && s.watchdog != nil: // it looks, if the worker is slow
 		s.notifyAt = size
 	default:
 		s.notifyAt = 1
