@@ -44,7 +44,9 @@ linters:
             - ${config-path}/semaphore/**
             - ${config-path}/internal/gate/**
             - ${config-path}/internal/governor/**
+            - ${config-path}/internal/grain/**
             - ${config-path}/internal/line/**
+            - ${config-path}/internal/lines/**
             - ${config-path}/internal/sensor/**
             - ${config-path}/internal/sim/**
           # This module's packages are named one by one, so that the core can't
@@ -58,7 +60,9 @@ linters:
             - github.com/flyball-go/flyball/semaphore
             - github.com/flyball-go/flyball/internal/gate
             - github.com/flyball-go/flyball/internal/governor
+            - github.com/flyball-go/flyball/internal/grain
             - github.com/flyball-go/flyball/internal/line
+            - github.com/flyball-go/flyball/internal/lines
             - github.com/flyball-go/flyball/internal/sensor
             - github.com/flyball-go/flyball/internal/sim
     exhaustive:

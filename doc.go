@@ -9,27 +9,54 @@
 // process may use.
 //
 // [ForEach] and [Map] are for slices, and [Group] is for work found on the way.
-// [Limiter] is the semaphore beneath them.
+// [Range] and [Reduce] are for indexes that take nanoseconds each. Loops size
+// their own chunks, and one too small to gain stays on the caller's goroutine.
+// [Limiter] is the semaphore beneath them all.
+//
+// # Pipelines
+//
+// A [Source] is a lazy sequence. [Stream] and [Batch] turn one into another, so
+// they chain, and each stage finds its own workers, buffer and batch size.
+//
+//	rows := flyball.Stream(flyball.FromLines(file), parse)
+//	for n, err := range flyball.Batch(rows, insert).All(ctx) {
+//		...
+//	}
+//
+// A [Monitor] shows which stage is the bottleneck.
 //
 // # Promises
 //
-// Nothing outlives a call: when it returns, every callback has.
+// Nothing outlives a call: when it returns, every callback has. The same goes
+// for a range over a stream that ends or breaks, and for its sources. A source
+// that ignores its context delays that.
 //
 // The first error wins. It cancels the callbacks' context, no further item
 // starts, and it is what the caller gets. Work skipped because the caller's
 // context ended is an error too. [ContinueOnError] runs everything and joins the
 // errors in input order.
 //
+// A stream yields an error in its item's place, after the items before it, and
+// then ends unless [ContinueOnError] is set on that stage and those after it.
+//
+// Map and streams keep input order, unless a stage is [Unordered]. Reduce merges
+// neighbours in index order, so its merge must be associative and need not be
+// commutative.
+//
+// Streams read a bounded way ahead, so a source must not reuse what it has
+// yielded. A batch's slice is the callback's to keep.
+//
 // An item whose error is marked [Overloaded] is retried, after a backoff that
 // holds no slot. Nothing else is ever run twice. Other errors move the limit only
 // as lost throughput does.
 //
-// A panic in a callback cancels the rest, waits for them, and is raised on the
-// caller's goroutine as a [*PanicError] (http.ErrAbortHandler as it is).
+// A panic in a callback or source cancels the rest, waits for them, and is raised
+// on the caller's goroutine as a [*PanicError] (http.ErrAbortHandler as it is).
 // [runtime.Goexit] likewise ends the caller's goroutine.
 //
 // Nesting cannot deadlock. A call given a callback's context on the same Limiter
 // may borrow that callback's slot, one child at a time, while the callback runs.
+// Stages that share a Limiter hold no slot while they hand over.
 //
 // Lowering the limit interrupts nothing. Calls that share a Limiter take turns,
 // so a small call does not queue behind all of a large one.

@@ -15,6 +15,7 @@ import (
 // An error of fn is yielded in its item's place, in an [*ItemError]; one of in is
 // passed on as it is. Unless [ContinueOnError] is set, no later item starts, and
 // the stream ends once the earlier items and the error have been yielded.
+// With [Unordered] an error does not wait for the earlier items.
 func Stream[T, R any](in Source[T], fn func(context.Context, T) (R, error), opts ...Option) Source[R] {
 	if fn == nil {
 		return failed[R](nilFunc("Stream", "fn"))
@@ -58,8 +59,8 @@ func Batch[T, R any](in Source[T], fn func(context.Context, []T) (R, error), opt
 		return failed[R](nilFunc("Batch", "fn"))
 	}
 	return newStage("Batch", forBatch, in, opts, func(ctx context.Context, cells []cell[T, R], _ alarm) (int, error) {
-		if cells[0].err != nil { // an error of the source travels alone
-			return 1, nil
+		if cells[0].err != nil {
+			return 1, nil //nolint:nilerr // an error of the source travels alone, in its cell
 		}
 		items := make([]T, len(cells))
 		for i := range cells {

@@ -1,0 +1,77 @@
+package flyball_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/flyball-go/flyball"
+)
+
+func length(_ context.Context, batch []int) (int, error) { return len(batch), nil }
+
+func TestBatchHonoursMaxBatchAndGivesSlicesAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		batches, err := collect(patient(t), flyball.Batch(count(2000), func(_ context.Context, batch []int) ([]int, error) {
+			time.Sleep(time.Millisecond)
+			return batch, nil
+		}, flyball.WithMaxBatch(37)))
+		must(t, err)
+		largest := slices.MaxFunc(batches, func(a, b []int) int { return len(a) - len(b) })
+		if len(largest) != 37 || !slices.Equal(slices.Concat(batches...), upTo(2000)) {
+			t.Errorf("got %v", batches)
+		}
+	})
+}
+
+func TestBatchHonoursMaxWait(t *testing.T) {
+	for _, wait := range []time.Duration{0, 50 * time.Millisecond, time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			trickle := flyball.FromSeq(func(yield func(time.Time) bool) {
+				for i := 0; i < 300 && yield(time.Now()); i++ {
+					time.Sleep(7 * time.Millisecond)
+				}
+			})
+			waits, err := collect(patient(t), flyball.Batch(trickle, func(_ context.Context, sent []time.Time) (time.Duration, error) {
+				return time.Since(sent[0]), nil
+			}, flyball.WithGrain(1000), flyball.WithMaxWait(wait)))
+			if must(t, err); slices.Max(waits) != wait {
+				t.Errorf("batches waited %v, want up to %v", waits, wait)
+			}
+		})
+	}
+}
+
+func TestBatchFindsGoodSize(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const n, connections, perCall, perItem = 200_000, 4, 5 * time.Millisecond, 100 * time.Microsecond
+		pool, start := make(chan struct{}, connections), time.Now()
+		_, err := collect(patient(t), flyball.Batch(count(n), func(_ context.Context, batch []int) (int, error) {
+			pool <- struct{}{}
+			time.Sleep(perCall + time.Duration(len(batch))*perItem)
+			<-pool
+			return 0, nil
+		}))
+		must(t, err)
+		// The ideal pays nothing for calls. Batches of 100 would score 0.67.
+		if score := float64(n*perItem/connections) / float64(time.Since(start)); score < 0.7 {
+			t.Errorf("reached %.2f of the ideal", score)
+		}
+	})
+}
+
+func TestBatchErrorNamesFirstItem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		got, err := collect(patient(t), flyball.Batch(count(100), func(_ context.Context, batch []int) (int, error) {
+			if slices.Contains(batch, 25) {
+				return 0, errBoom
+			}
+			return batch[0], nil
+		}, flyball.WithGrain(10)))
+		if wantItemError(t, err, 20); !slices.Equal(got, []int{0, 10}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
