@@ -9,6 +9,7 @@
 // Usage:
 //
 //	go run . [flags]         the workload families (-quick takes about two minutes)
+//	go run . grain [flags]   small work, pipelines and batches
 //	go run . memory [flags]  4 MiB tasks under a memory limit
 //	go run . short [flags]   the latency of small loops
 //	go run . soak [flags]    a long search for leaks
@@ -36,6 +37,8 @@ func dispatch(args []string) error {
 		return familiesCommand(args)
 	}
 	switch args[0] {
+	case "grain":
+		return grainCommand(args[1:])
 	case "memory":
 		return memoryCommand(args[1:])
 	case "short":
@@ -44,8 +47,10 @@ func dispatch(args []string) error {
 		return soakCommand(args[1:])
 	case childCommandName:
 		return childCommand()
+	case streamChildName:
+		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want memory, short or soak", args[0])
+	return fmt.Errorf("unknown command %q: want grain, memory, short or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.

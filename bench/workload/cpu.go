@@ -20,7 +20,8 @@ func Calibrate() float64 {
 	return float64(64*len(block)) / max(fastest, time.Microsecond).Seconds()
 }
 
-func burn(d time.Duration, hashRate float64) { hash(int(d.Seconds() * hashRate)) }
+// Burn hashes for what takes d on a core of its own.
+func Burn(d time.Duration, hashRate float64) { hash(int(d.Seconds() * hashRate)) }
 
 func hash(n int) {
 	for ; n > 0; n -= len(block) {

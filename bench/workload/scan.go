@@ -15,7 +15,7 @@ func newScan(p Params, hashRate float64) (Task, error) {
 	for range p.K {
 		go func() {
 			for verdict := range requests {
-				burn(p.Service, hashRate)
+				Burn(p.Service, hashRate)
 				if _, err := verdict.Write([]byte{1}); err != nil {
 					_ = verdict.Close() // The caller's read fails in turn.
 				}

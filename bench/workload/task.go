@@ -31,7 +31,7 @@ func New(p Params, env Env) (Task, error) {
 	service := func() time.Duration { return time.Duration(work() * float64(p.Service)) }
 	switch p.Family {
 	case CPU:
-		return func() error { burn(p.Service, env.HashRate); return nil }, nil
+		return func() error { Burn(p.Service, env.HashRate); return nil }, nil
 	case Grep:
 		return newGrep(p.Seed)
 	case Scan:

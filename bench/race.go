@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"time"
+)
+
+// leastTurn is how long a quick run is repeated for, to make one sample.
+const leastTurn = 60 * time.Millisecond
+
+// An entrant is one way of doing a heat's work, once.
+type entrant struct {
+	name string
+	run  func() error
+}
+
+// A heat is work that several entrants do in this process.
+type heat struct {
+	title    string
+	entrants []entrant    // flyball comes last
+	ops      int          // if set, figures are for one of this many operations in a run
+	threads  int          // if set, GOMAXPROCS
+	check    func() error // if set, is called after each turn, off the clock
+}
+
+// A timing is the cost of a run.
+type timing struct{ ns, allocs float64 }
+
+// race returns each entrant's median over reps turns.
+func (h heat) race(reps int) ([]timing, error) {
+	turns := make([][]timing, len(h.entrants))
+	for rep := range reps {
+		for turn := range h.entrants {
+			i := (turn + rep) % len(h.entrants)
+			t, err := h.turn(h.entrants[i], leastTurn)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", h.title, h.entrants[i].name, err)
+			}
+			turns[i] = append(turns[i], t)
+		}
+	}
+	return collect(turns, func(ts []timing) timing {
+		return timing{
+			ns:     median(collect(ts, func(t timing) float64 { return t.ns })),
+			allocs: median(collect(ts, func(t timing) float64 { return t.allocs })),
+		}
+	}), nil
+}
+
+func (h heat) turn(e entrant, least time.Duration) (timing, error) {
+	if h.threads > 0 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(h.threads))
+	}
+	runtime.GC() // Nobody pays for another's garbage.
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	runs, start := 0, time.Now()
+	for time.Since(start) < least {
+		// The clock costs as much as the quickest runs, so it is seldom read.
+		for range 1 + runs/4 {
+			if err := e.run(); err != nil {
+				return timing{}, err
+			}
+			runs++
+		}
+	}
+	took := time.Since(start)
+	runtime.ReadMemStats(&after)
+	ops := float64(max(1, runs) * max(1, h.ops))
+	t := timing{float64(took) / ops, float64(after.Mallocs-before.Mallocs) / ops}
+	if h.check != nil {
+		return t, h.check()
+	}
+	return t, nil
+}
+
+// nanoseconds formats a time to three figures.
+func nanoseconds(ns float64) string {
+	for _, unit := range []string{"ns", "µs", "ms"} {
+		if ns < 999.5 {
+			return fmt.Sprintf("%.3g %s", ns, unit)
+		}
+		ns /= 1000
+	}
+	return fmt.Sprintf("%.3g s", ns)
+}
+
+func expect[T comparable](got, want T) error {
+	if got != want {
+		return fmt.Errorf("wrong result: got %v, want %v", got, want)
+	}
+	return nil
+}
