@@ -129,8 +129,8 @@ func (e *engine) start(s span) *chunk {
 	return c
 }
 
-func (e *engine) Run(t gate.Ticket, task **chunk) (r governor.Result) {
-	c, returned := *task, false
+func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
+	returned := false
 	r = cancelled
 	defer e.catch(&returned)
 	c.work(e.contextFor(t))
@@ -155,8 +155,7 @@ func (e *engine) attempted(c *chunk) int {
 	return c.reached + 1
 }
 
-func (e *engine) Done(task **chunk, r gate.Report) {
-	c := *task
+func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Leave(&c.place)
 	if n := c.reached - c.lo; n > 0 {
 		e.cheap = r.Took < time.Duration(n)*cheapItem && r.Took > 0
@@ -231,9 +230,9 @@ func (e *engine) tick() {
 			e.sizer.Set(1)
 			e.cheap = false
 		}
-		again = again || c.ticks < 2 && c.hi-c.lo > 1
+		again = again || c.ticks < 2
 	}
-	if again || e.running.Len() > 0 && e.sizer.Size() > 1 && e.grain == 0 {
+	if again && e.grain == 0 {
 		e.watch()
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,8 +15,7 @@ import (
 // runtime.Goexit, from whichever goroutine they came.
 type job struct {
 	*config
-	ctx    context.Context // the callbacks'
-	cancel context.CancelCauseFunc
+	ctx *lazyContext // the callbacks'
 
 	mu       sync.Mutex
 	failures []failure
@@ -32,8 +30,10 @@ type failure struct {
 
 func (j *job) begin(ctx context.Context, c *config) {
 	j.config = c
-	j.ctx, j.cancel = context.WithCancelCause(ctx)
+	j.ctx = &lazyContext{parent: ctx}
 }
+
+func (j *job) cancel(cause error) { j.ctx.cancel(cause) }
 
 // contextFor returns the context of a callback that runs in t's slot. Only a
 // shared limiter can be nested on, so only then does it carry a loan.
@@ -90,6 +90,8 @@ func (j *job) end(skipped bool) error {
 		return j.failures[0].err
 	case len(j.failures) == 0 && skipped:
 		return contextError(j.ctx)
+	case len(j.failures) == 0:
+		return nil
 	}
 	slices.SortStableFunc(j.failures, func(a, b failure) int { return cmp.Compare(a.order, b.order) })
 	var errs []error
@@ -100,13 +102,4 @@ func (j *job) end(skipped bool) error {
 		errs = append(errs, contextError(j.ctx))
 	}
 	return errors.Join(errs...)
-}
-
-// contextError returns an ended context's error, with its cause if it has one.
-func contextError(ctx context.Context) error {
-	err, cause := ctx.Err(), context.Cause(ctx)
-	if errors.Is(cause, err) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
 }

@@ -12,7 +12,6 @@ const maxChunk = 1 << 28
 // A loop supplies an engine with the indexes below n.
 type loop struct {
 	engine
-	solo
 	body    body
 	n, next int
 	left    int // items that have not ended
@@ -22,24 +21,29 @@ func runLoop(ctx context.Context, c *config, n int, whole bool, b body) (err err
 	if n == 0 {
 		return nil
 	}
-	l := &loop{body: b, n: n, left: n}
-	l.setUp(ctx, c, l, whole, maxChunk)
-	defer func() { // deferred, since a callback may end this goroutine
-		l.endSolo()
-		if l.crew != nil {
-			l.wait()
-		}
-		err = l.end(l.left > 0)
-	}()
 	// A loop starts alone only if nothing says that it should be more than that,
 	// and there is a real clock to tell when it should stop.
 	if now := gate.Now(); c.untuned() && !gate.Fake(now) {
-		l.runSolo(now)
-	} else {
-		l.hire(ctx)
-		l.crew.Help()
+		return runSolo(ctx, c, n, whole, b, now)
 	}
+	l := new(loop)
+	l.prepare(ctx, c, n, whole, b)
+	defer func() { err = l.finish() }() // deferred, since a callback may end this goroutine
+	l.hire(ctx)
+	l.crew.Help()
 	return nil
+}
+
+func (l *loop) prepare(ctx context.Context, c *config, n int, whole bool, b body) {
+	l.body, l.n, l.left = b, n, n
+	l.setUp(ctx, c, l, whole, maxChunk)
+}
+
+func (l *loop) finish() error {
+	if l.crew != nil {
+		l.wait()
+	}
+	return l.end(l.left > 0)
 }
 
 func (l *loop) ready(size int) int {

@@ -1,8 +1,8 @@
 package flyball
 
 import (
+	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/gate"
@@ -23,105 +23,118 @@ const (
 	leap  = 32
 )
 
-// solo is the start of a loop, when it runs on the caller's goroutine with no
-// limiter. Until there is one, its lock stands in for the gate's.
+// A solo is a loop that starts on the caller's goroutine with no limiter, and
+// hires one when that would pay or the caller is stuck in a slow item.
 type solo struct {
-	lock    sync.Mutex
-	first   chunk
-	current *chunk // nil once the solo is over
+	loop
+	first chunk // used again for each chunk of the solo
+
+	lock    sync.Mutex // stands in for the gate's until there is one
+	current *chunk     // nil once the solo is over
 	since   time.Duration
 	worker  *gate.Worker[*chunk] // the caller, once it is part of a crew
-	rescuer *rescuer
+	rescuer *time.Timer
+	armed   bool
 }
 
-// A rescuer hires help for a caller that is stuck in a slow item.
-type rescuer struct {
-	timer *time.Timer
-	loop  atomic.Pointer[loop]
-}
+// solos keeps those that never hired. Their timers are left to run out, so a run
+// of small loops sets one a millisecond. No solo runs in a synctest bubble, where
+// a pooled timer would be fatal.
+var solos = sync.Pool{New: func() any { return new(solo) }}
 
-// rescuers is safe to pool because no solo runs in a synctest bubble.
-var rescuers = sync.Pool{New: func() any {
-	r := new(rescuer)
-	r.timer = time.AfterFunc(time.Hour, r.rescue)
-	return r
-}}
+func runSolo(ctx context.Context, c *config, n int, whole bool, b body, began time.Duration) (err error) {
+	s, _ := solos.Get().(*solo)
+	s.prepare(ctx, c, n, whole, b)
+	defer func() { // deferred, since a callback may end this goroutine
+		s.leave()
+		if err = s.finish(); s.crew == nil {
+			s.loop = loop{}
+			solos.Put(s)
+		}
+	}()
 
-func (r *rescuer) rescue() {
-	if l := r.loop.Load(); l != nil {
-		l.lock.Lock()
-		defer l.lock.Unlock()
-		if l.current != nil && l.crew == nil {
-			l.cheap = false
-			l.share()
+	s.lock.Lock()
+	s.spare, s.since = &s.first, began
+	s.current = s.Take()
+	s.arm(patience)
+	s.lock.Unlock()
+	for {
+		r := s.Run(gate.Ticket{}, &s.first)
+		more, worker := s.step(r, began)
+		if worker != nil {
+			s.crew.Resume(worker, r)
+		}
+		if !more {
+			return nil
 		}
 	}
 }
 
-func (l *loop) runSolo(began time.Duration) {
-	l.spare, l.since = &l.first, began
-	l.current = l.Take()
-	if l.next < l.n {
-		l.rescuer, _ = rescuers.Get().(*rescuer)
-		l.rescuer.loop.Store(l)
-		l.rescuer.timer.Reset(patience)
-	}
-	for c := l.current; c != nil; {
-		r := l.Run(gate.Ticket{}, &c)
-		c = l.nextSolo(r, began)
-		if c == nil && l.worker != nil {
-			w := l.worker
-			l.worker = nil
-			l.crew.Resume(w, r)
+// step ends the current chunk and starts the next in its place, if there is one.
+// If the loop has hired a crew, it returns the caller's place in that instead.
+func (s *solo) step(r governor.Result, began time.Duration) (more bool, w *gate.Worker[*chunk]) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	now, items, rest := s.since, s.current.hi-s.current.lo, 0
+	if s.crew == nil {
+		if rest = s.n - s.next; rest > 0 {
+			now = gate.Now()
+		}
+		worth := now-began >= soloTime && float64(now-s.since)*float64(rest) >= float64(worthSharing)*float64(items)
+		if r.Outcome == governor.Refused || worth && s.ctx.Err() == nil {
+			s.share()
 		}
 	}
+	if s.crew != nil {
+		w, s.worker, s.current = s.worker, nil, nil
+		return false, w
+	}
+	s.Done(s.current, gate.Report{Result: r, Took: now - s.since, Roomy: true})
+	if now-s.since < blink {
+		s.sizer.Set(items * leap)
+	}
+	if s.current = nil; s.left > 0 && s.ctx.Err() == nil {
+		s.current, s.since = s.Take(), now
+	}
+	return s.current != nil, nil
 }
 
-// nextSolo ends the current chunk and returns the next, or nil if there is none
-// or the crew has taken over.
-func (l *loop) nextSolo(r governor.Result, began time.Duration) *chunk {
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	c, now := l.current, l.since
-	items, rest := c.hi-c.lo, l.n-l.next
-	if l.crew == nil && rest > 0 {
-		now = gate.Now()
+func (s *solo) arm(d time.Duration) {
+	switch {
+	case s.armed:
+	case s.rescuer == nil:
+		s.rescuer = time.AfterFunc(d, s.rescue)
+	default:
+		s.rescuer.Reset(d)
 	}
-	took := now - l.since
-	worth := now-began >= soloTime && float64(took)*float64(rest) >= float64(worthSharing)*float64(items)
-	if l.crew == nil && (r.Outcome == governor.Refused || worth && l.ctx.Err() == nil) {
-		l.share()
+	s.armed = true
+}
+
+func (s *solo) rescue() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.armed = false; s.current == nil || s.crew != nil {
+		return
 	}
-	if l.current = nil; l.crew != nil {
-		return nil
+	if ran := gate.Now() - s.since; ran < worthSharing { // the timer was an earlier loop's
+		s.arm(patience)
+		return
 	}
-	l.Done(&c, gate.Report{Result: r, Took: took, Roomy: true})
-	if took < blink {
-		l.sizer.Set(items * leap)
-	}
-	if l.left > 0 && l.ctx.Err() == nil {
-		l.current, l.since = l.Take(), now
-	}
-	return l.current
+	s.cheap = false
+	s.share()
 }
 
 // share turns the caller into the first worker of a crew.
-func (l *loop) share() {
-	l.hire(l.ctx)
-	l.worker = l.crew.Adopt(l.current, l.since, l.watch)
+func (s *solo) share() {
+	s.hire(s.ctx)
+	s.worker = s.crew.Adopt(s.current, s.since, s.watch)
 }
 
-// endSolo stops the rescuer, and frees the slot of a caller that is exiting.
-func (l *loop) endSolo() {
-	if r := l.rescuer; r != nil {
-		r.loop.Store(nil)
-		if r.timer.Stop() {
-			rescuers.Put(r)
-		}
-	}
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if l.current = nil; l.worker != nil {
-		l.crew.Resume(l.worker, cancelled)
+// leave frees the slot of a caller that is exiting.
+func (s *solo) leave() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.current = nil; s.worker != nil {
+		s.crew.Resume(s.worker, cancelled)
 	}
 }

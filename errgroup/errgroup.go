@@ -114,8 +114,8 @@ func (w *work) Take() func() error {
 	return f
 }
 
-func (w *work) Run(_ gate.Ticket, f *func() error) governor.Result {
-	err := (*f)()
+func (w *work) Run(_ gate.Ticket, f func() error) governor.Result {
+	err := f()
 	if err != nil {
 		w.failed.Do(func() {
 			w.err = err
@@ -127,7 +127,7 @@ func (w *work) Run(_ gate.Ticket, f *func() error) governor.Result {
 	return gate.Classify(err)
 }
 
-func (w *work) Done(*func() error, gate.Report) {
+func (w *work) Done(func() error, gate.Report) {
 	select {
 	case <-w.places:
 	default: // there is no ceiling

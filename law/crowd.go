@@ -9,11 +9,11 @@ import (
 const (
 	// strikes is how many unexplained slowdowns raise the suspicion of a crowd.
 	// Fewer costs a lone limiter needless cuts; more lets a contest run longer.
-	strikes = 3
+	strikes = 1.6
 
 	// fade is how many round trips wear a strike off. Longer sees slower
 	// contests, and takes more of a server's own changes for one.
-	fade = 100
+	fade = 300
 
 	// chime is the least round trips between joint cuts. Fewer keeps the queue
 	// shorter, and spends more time under the knee.
@@ -47,18 +47,18 @@ type crowd struct {
 }
 
 // watch looks for latency that bought no throughput, and may start a truce.
-func (c *crowd) watch(at sample, beats float64, v noise) bool {
+func (c *crowd) watch(at sample, beats float64) bool {
 	c.strikes = max(0, c.strikes-beats/fade)
 	if c.anchor.tasks == 0 {
 		c.anchor, c.peak = at, at.rate
 	}
 	slower := c.anchor.slowdown(at)
 	switch {
-	case slower < 0, at.load > 0.5, c.anchor.glance, math.Log(at.rate/c.peak) > max(slower/3, minStep):
+	case slower < 0, at.load > 0.5, c.anchor.glance, math.Log(at.rate/c.peak) > max(slower/2, minStep):
 		c.anchor, c.peak = at, max(c.peak, at.rate)
-	case slower > upset+2*v.between(c.anchor, at):
+	case slower > upset+3*noise(0).between(c.anchor, at): // learnt noise would include the contest itself
 		c.anchor = at
-		if c.strikes += min(slower/upset, 2); c.strikes >= strikes {
+		if c.strikes += min(slower/upset, 1.5); c.strikes >= strikes {
 			c.left, c.limit, c.cut, c.alone, c.seen = truce, 0, 0, 0, 0
 		}
 	}
@@ -114,10 +114,11 @@ func (k *knee) judgeCut(o Observation, m sample, step float64) (Decision, bool) 
 	c := &k.crowd
 	fall := -k.at.slowdown(m)
 	reason := fmt.Sprintf("a joint cut made tasks %.2f× as quick", math.Exp(fall))
-	if c.alone++; fall > step/8 {
+	chance := 2 * noise(0).between(k.at, m)
+	if c.alone++; math.Abs(fall) > max(step/8, chance) {
 		c.alone = 0
 	}
-	if fall < step/2 {
+	if fall < max(step/2, chance) && fall > -max(step/3, 2*chance) { // a rise means a newcomer, who needs the room
 		return k.stay(reason)
 	}
 	c.limit = max(c.limit*math.Exp(-step), float64(o.Min))

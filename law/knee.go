@@ -79,7 +79,11 @@ func (k *knee) counted(o Observation) float64 { return float64(o.Done-k.done) / 
 
 func (k *knee) decide(o Observation) (Decision, bool) {
 	if o.Limit == 0 {
-		k.restart(clamp(firstLimit, o.Min, o.Max))
+		first := firstLimit
+		if o.CPU > 0 { // the work has begun on one core, and is computing
+			first = max(first, int(o.Cores))
+		}
+		k.restart(clamp(first, o.Min, o.Max))
 		return k.stay("starting")
 	}
 	if o.Refused > 0 {
@@ -127,7 +131,7 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		return Decision{}, false
 	}
 	if k.at.tasks == 0 { // nothing to compare with yet: a glance will do
-		if o.Elapsed < minBeat || m.tasks < m.n/4 {
+		if o.Elapsed < minBeat || m.tasks < m.n/4 || k.stall.blind && o.Bound && m.n < 0.6*float64(k.home) {
 			return Decision{}, false
 		}
 		if m.failed == 1 && (o.Done > 0 || k.home >= blindLimit) {
@@ -160,12 +164,16 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		k.move(k.home, m)
 		return k.try(o, trial{step: min(2*faster, maxStep)}, fmt.Sprintf("tasks got %.1f× faster", math.Exp(faster)))
 	}
+	if k.at.load > 0.8 && m.load < 0.4 {
+		k.restart(k.home)
+		return k.stay("the CPU has fallen idle")
+	}
 	k.noise.learn(k.at, m)
 	k.at = k.at.blend(m, k.patience())
 	if k.usual.glance || k.usual.slowdown(k.at) < 0 {
 		k.usual = k.at
 	}
-	if k.crowd.watch(k.at, m.beats, k.noise) {
+	if k.crowd.watch(k.at, m.beats) {
 		return k.stay("latency keeps rising: there may be neighbours")
 	}
 

@@ -29,6 +29,7 @@ const (
 type refusal struct {
 	pace    float64 // 0 while the answer is a limit
 	step    float64 // its latest rise
+	base    float64 // the pace that the latest run of refusals left
 	least   float64 // the floor of cuts that have not stopped the refusals
 	bursts  bool    // the server has let a pace pass for a while, and then refused it
 	latency time.Duration
@@ -107,9 +108,11 @@ func (r *refusal) choose(o Observation) {
 		if this = 1; r.least == 0 || r.through < r.pace/2 {
 			r.least = 0.8 * r.through
 		}
-		next, r.bursts = max(next, r.least), true
+		if r.bursts = true; r.pace < r.least {
+			next = r.least
+		}
 	}
-	next = max(next, r.pace/4)
+	next = max(next, r.base/4)
 
 	r.runs++
 	if !r.turn && math.Abs(math.Log(r.through/before)) > 0.2 && refused < done/10 {
@@ -124,14 +127,14 @@ func (r *refusal) choose(o Observation) {
 	}
 	r.pace, r.step = 0, 0
 	if pacing {
-		r.pace = next
+		r.pace, r.base = next, next
 	}
 }
 
 // paced raises the pace for as long as the work keeps up with it.
 func (k *knee) paced(o Observation) (Decision, bool) {
 	r := &k.refusal
-	enough := max(4, 2*o.Concurrency, r.calmFor()*paceMargin/max(r.step, paceMargin)) // bolder steps come sooner
+	enough := max(4, 2*o.Concurrency, min(r.calmFor(), 2*calmTasks+r.calmFor()/4)*paceMargin/max(r.step, paceMargin)) // bolder steps come sooner
 	if float64(o.Tasks) < enough || o.Elapsed < 4*minBeat {
 		return Decision{}, false
 	}

@@ -19,6 +19,7 @@ const (
 // stall is the state of the escape from tasks that are long or blocked.
 type stall struct {
 	after time.Duration // the quiet at which the limit last grew
+	blind bool          // home was reached without evidence, and no trial has tested it
 }
 
 // escape raises the limit when no task ends, since then nothing can be measured.
@@ -49,7 +50,7 @@ func (k *knee) escape(o Observation) (Decision, bool) {
 	if k.at.tasks == 0 {
 		k.home, k.up.step = min(limit, o.Max), maxStep
 		if k.stall.after > 0 && limit > blindLimit/2 {
-			k.up.step = math.Ln2
+			k.up.step, k.stall.blind = math.Ln2, true
 		}
 		return k.stay(reason)
 	}

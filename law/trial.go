@@ -56,7 +56,7 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	t := k.trial
 	step := math.Abs(t.step)
-	if o.Running > o.Limit {
+	if o.Running > o.Limit || !o.Bound {
 		k.trial.drained = o.Age
 	}
 	if m.tasks == 0 {
@@ -93,7 +93,7 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	v.pays = v.gain > bar
 	v.clear = v.gain-2*v.err > bar || v.gain+2*v.err < 3*price*v.step
 	switch {
-	case t.step > 0 && m.load > 0.5 && v.gain < linear*v.step && !t.warm:
+	case t.step > 0 && m.load > 0.5 && v.gain < linear*v.step && !t.warm && (t.streak || o.TaskMemory > 0):
 		// New tasks spend CPU on growing the heap and on connecting, once.
 		if m.glance {
 			return Decision{}, false
@@ -168,6 +168,14 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	if t.step < 0 {
 		this, other, longest = &k.down, &k.up, 200
 	}
+	if t.upset > 0 {
+		switch moving := math.Abs(home.slowdown(m)) > 0.1+2*v.err; {
+		case !moving: // the change is the server's own, and is over
+			k.crowd.anchor = sample{}
+		case k.crowd.strikes > 0: // taking the room back would feed a contest
+			v.pays = false
+		}
+	}
 	won := v.pays == (t.step > 0)
 	if won {
 		usual := k.usual
@@ -184,7 +192,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	} else {
 		lost := 0.0
 		if m.tasks > 0 {
-			lost = trips * (max(0, 1-m.rate/home.rate-v.err/2) + price/2*max(t.step, 0))
+			lost = trips * (max(0, 1-m.rate/home.rate-v.err/2) + price*(0.5+home.load/2)*max(t.step, 0))
 		}
 		this.wait = min(3*this.wait, max(longest, lost/trialCost))
 		this.step = min(step, math.Ln2) / 2
@@ -197,11 +205,17 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		k.usual = k.at
 	}
 	straight := v.gain > linear*v.step
-	if (won || t.upset > 0) && k.crowd.watch(k.at, m.beats, k.noise) {
+	if (won || t.upset > 0) && k.crowd.watch(k.at, m.beats) {
 		return k.stay("latency keeps rising: there may be neighbours")
 	}
 
+	blind := k.stall.blind
+	k.stall.blind = false
+
 	switch {
+	case blind && !won:
+		return k.try(o, trial{step: -math.Ln2, streak: true}, reason)
+
 	case t.upset > 0 && !won && straight:
 		// Load did not cause the slowdown, so slower tasks need more in flight.
 		return k.try(o, trial{step: min(t.upset, maxStep), streak: true}, reason)
@@ -238,7 +252,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	case won && t.step < 0 && (v.clear || m.load > 0.95):
 		return k.try(o, trial{step: -min(2*step, maxStep), streak: true}, reason)
 
-	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due):
+	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due && k.crowd.strikes == 0):
 		// A plateau may be false, and looking past it costs only queueing.
 		if !t.far {
 			k.far.wait *= 2
@@ -246,7 +260,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		}
 		next := math.Ln2 * (math.Round(step/math.Ln2) + 1)
 		extra := float64(k.home) * (math.Exp(next) - 1) * float64(o.TaskMemory)
-		if next < 3.5*math.Ln2 && extra <= float64(o.Memory)/2 {
+		if next < (3.5-2*home.load)*math.Ln2 && extra <= float64(o.Memory)/2 {
 			return k.try(o, trial{step: next, far: true}, "looking past the plateau")
 		}
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/flyball-go/flyball/internal/governor"
 )
@@ -22,12 +23,21 @@ func (g *Gate) try() (Ticket, bool) {
 	if g.waiting > 0 {
 		return Ticket{}, false
 	}
+	if s := g.free; s != nil && g.gov.StartUntimed(&s.task) {
+		g.free = s.next
+		return Ticket{g, s, s.use}, true
+	}
 	now := g.now()
 	if !g.gov.Admits(now) {
 		return Ticket{}, false
 	}
 	return g.issue(g.gov.Start(now)), true
 }
+
+// maxYields is how often a caller lets brief tasks run before it joins the line.
+// Once all callers are in line, each slot costs a goroutine switch and the line
+// never empties. More yields break that up more surely, and burn more CPU.
+const maxYields = 4
 
 // Acquire waits its turn for a slot. If nested is set it may also borrow the
 // slot of the task that ctx came from.
@@ -40,11 +50,20 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 		lender = g.lenderIn(ctx)
 	}
 	g.mu.Lock()
-	if !lender.valid() {
+	for yields := 0; !lender.valid(); yields++ {
 		if t, ok := g.try(); ok {
 			g.mu.Unlock()
 			return t, nil
 		}
+		if yields == maxYields || !g.gov.Brief() || g.fake {
+			break
+		}
+		g.mu.Unlock()
+		runtime.Gosched()
+		if err := ctx.Err(); err != nil {
+			return Ticket{}, err
+		}
+		g.mu.Lock()
 	}
 	granted := make(chan Ticket, 1)
 	c := &claim{lender: lender, grant: func(t Ticket) { granted <- t }}
@@ -79,9 +98,13 @@ func (t Ticket) Release(r governor.Result) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if t.valid() {
+	switch s := t.slot; {
+	case !t.valid():
+	case r.Outcome == governor.Succeeded && !s.entangled() && g.gov.EndUntimed(&s.task):
+		g.retire(s)
+	default:
 		now := g.now()
-		g.end(t.slot, now, r)
+		g.end(s, now, r)
 		g.dispatch(now)
 	}
 }

@@ -17,10 +17,10 @@ type Work[T any] interface {
 	Take() T
 
 	// Run performs it.
-	Run(Ticket, *T) governor.Result
+	Run(Ticket, T) governor.Result
 
 	// Done follows Run, even one that ended its goroutine.
-	Done(*T, Report)
+	Done(T, Report)
 }
 
 // A Report is how a task went.
@@ -187,7 +187,7 @@ func (c *Crew[T]) run(w *Worker[T]) {
 		}
 	}()
 	for w.busy {
-		c.finish(w, c.work.Run(w.ticket, &w.task), w)
+		c.finish(w, c.work.Run(w.ticket, w.task), w)
 	}
 }
 
@@ -200,7 +200,7 @@ func (c *Crew[T]) finish(w *Worker[T], r governor.Result, relief *Worker[T]) {
 	c.running--
 	took := w.ticket.slot.task.Age(now)
 	probing := c.gate.end(w.ticket.slot, now, r)
-	c.work.Done(&w.task, Report{r, took, probing, c.gate.gov.Roomy()})
+	c.work.Done(w.task, Report{r, took, probing, c.gate.gov.Roomy()})
 	c.relief = relief
 	c.refresh(now)
 	c.relief = nil

@@ -127,15 +127,19 @@ func (g *Gate) issue(task governor.Task) Ticket {
 
 // end gives back a slot, and reports whether a refusal was the law's own doing.
 func (g *Gate) end(s *slot, now time.Duration, r governor.Result) (probing bool) {
-	if s.lent || s.lender != nil || s.heirs.Len() > 0 {
+	if s.entangled() {
 		if s.lent && r.Outcome != governor.Refused {
 			r.Outcome = governor.Cancelled // its time was its children's, and they are measured
 		}
 		g.settle(s)
 	}
+	g.retire(s)
+	return g.gov.End(now, s.task, r)
+}
+
+func (g *Gate) retire(s *slot) {
 	s.use++
 	s.next, g.free = g.free, s
-	return g.gov.End(now, s.task, r)
 }
 
 func (g *Gate) setTimer(now time.Duration) {

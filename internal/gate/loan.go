@@ -32,6 +32,8 @@ func (g *Gate) lenderIn(ctx context.Context) Ticket {
 // Nested reports whether ctx came from one of g's tasks.
 func (g *Gate) Nested(ctx context.Context) bool { return g.lenderIn(ctx).slot != nil }
 
+func (s *slot) entangled() bool { return s.lent || s.lender != nil || s.heirs.Len() > 0 }
+
 // offer lists s among the lenders just while it is free to lend and wanted.
 func (g *Gate) offer(s *slot) {
 	switch wanted := s.borrower == nil && s.heirs.Len() > 0; {

@@ -62,6 +62,7 @@ type Task struct {
 	setting  int   // counts changes of limit or pace
 	stalls   int
 	full     bool // the limit was nearly reached
+	untimed  bool
 	borrowed bool // it runs in another task's slot
 }
 
@@ -83,11 +84,12 @@ type Governor struct {
 	held             time.Duration // when work was last held back
 	recent           recent
 
-	round  round
-	cpu    cpuMeter
-	memory memoryGuard
-	pacer  pacer
-	stuck  stuck
+	untimed untimed
+	round   round
+	cpu     cpuMeter
+	memory  memoryGuard
+	pacer   pacer
+	stuck   stuck
 }
 
 // New returns a governor at its law's first limit.
@@ -144,6 +146,7 @@ func (g *Governor) hasRoom() bool {
 
 // Hold notes how many tasks were left waiting once all that could start had.
 func (g *Governor) Hold(now time.Duration, waiting int) {
+	g.catchUp(now)
 	g.waiting = waiting
 	if waiting > 0 {
 		g.held = now
@@ -158,6 +161,7 @@ func (g *Governor) Hold(now time.Duration, waiting int) {
 // Deny notes that a task was turned away rather than left to wait. Nothing
 // calls Tick for such a task, so Deny does when one is due.
 func (g *Governor) Deny(now time.Duration) {
+	g.catchUp(now)
 	g.held = now
 	if now >= g.Wake(g.round.shownAt) {
 		g.waiting = 1
@@ -168,6 +172,7 @@ func (g *Governor) Deny(now time.Duration) {
 
 // Start notes the start of a task that Admits allowed.
 func (g *Governor) Start(now time.Duration) Task {
+	g.catchUp(now)
 	if g.running == 0 {
 		if g.waiting == 0 {
 			g.began += now - g.progress // idle time is no part of its age
@@ -230,6 +235,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	switch r.Outcome {
 	case Refused:
 		g.round.refused++
+		g.untimed.left = 0
 		g.consult(now)
 		probing = t.met > g.limit
 		if probing {
@@ -237,8 +243,12 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		}
 		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
+		if t.untimed {
+			break
+		}
 		took := t.Age(now)
 		g.recent.add(took)
+		g.untimed.allow(took)
 		g.memory.seen = true
 		g.pacer.served()
 		if t.setting == g.setting {

@@ -96,8 +96,6 @@ func (s *Sizer) Observe(n int, took time.Duration, mayGrow bool) {
 	case n == s.trial:
 		s.other.add(cost)
 		s.step(mayGrow)
-	case s.issued >= 2*samples && s.trial != 0:
-		s.issued = 0 // it may have been a trial that ran short of items
 	}
 }
 
@@ -109,6 +107,9 @@ func (s *Sizer) step(mayGrow bool) {
 		}
 		return
 	}
+	if s.issued >= 4*samples {
+		s.issued = 0 // some of its tasks ran short of items
+	}
 	if s.other.n == 0 || s.usual.n == 0 {
 		return
 	}
@@ -116,7 +117,7 @@ func (s *Sizer) step(mayGrow bool) {
 	if by < 1 {
 		saved = 1 - s.usual.mean/s.other.mean
 	}
-	if clear := saved > 0.25 || saved < -0.5; !clear && s.other.n < samples {
+	if plain := saved > 0.25 || saved < -0.5; !plain && s.other.n < samples {
 		return
 	}
 	if larger := saved > worthwhile; larger != (by > 1) || by < 1 && saved > 0 {
