@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"math"
@@ -13,6 +14,8 @@ const (
 	flat      = 0.98 // goodputs this close count as equal
 	finest    = 1.04 // limits this close need nothing between them
 	retrials  = 3    // second looks in a row at limits that may have won by luck
+	finalists = 3    // the best rungs, which are all run again
+	widestTie = 0.02 // the most goodput that the best limit gives up to be smaller
 )
 
 // limits is the result of a sweep.
@@ -27,6 +30,7 @@ func sweep(guess int, try func(limit int) (float64, error)) (limits, error) {
 	s := &sweeper{try: try, trials: map[int][]float64{}}
 	s.ladder(guess)
 	// Doubt comes first, or refining would chase a lucky rung.
+	s.confirm(guess)
 	for range 2 {
 		s.doubt()
 		s.refine()
@@ -78,17 +82,35 @@ func (s *sweeper) ladder(guess int) {
 	}
 }
 
+// confirm runs the best rungs again, and the guess if it came near them. That
+// also measures the noise.
+func (s *sweeper) confirm(guess int) {
+	rungs := s.tried()
+	slices.SortStableFunc(rungs, func(a, b int) int { return cmp.Compare(s.goodput(b), s.goodput(a)) })
+	near := pastPeak * s.top()
+	for rank, n := range rungs {
+		if (rank < finalists || n == guess) && s.goodput(n) >= near {
+			s.trial(n)
+		}
+	}
+}
+
 // doubt repeats the best limit's trial, and its successor's if it then loses.
+// Then it gives a second chance to the first limit that noise may have kept
+// from being the knee.
 func (s *sweeper) doubt() {
 	for range retrials {
 		if best := s.best(); len(s.trials[best]) == 1 {
 			s.trial(best)
 		}
 	}
+	if n := s.first((kneeShare - s.noise()) * s.level()); n < s.knee() {
+		s.trial(n)
+	}
 }
 
 // refine splits the gaps below the knee and beside the best until they are
-// narrow, or flat enough to hide nothing.
+// narrow, or flat enough to hide nothing that noise would not.
 func (s *sweeper) refine() {
 	for s.splitOne() {
 	}
@@ -96,15 +118,18 @@ func (s *sweeper) refine() {
 
 func (s *sweeper) splitOne() bool {
 	tried, best, knee := s.tried(), s.best(), s.knee()
+	blur := 2 * s.noise() * s.top()
 	for i := 1; i < len(tried); i++ {
 		lo, hi := tried[i-1], tried[i]
 		if hi-lo == 1 || float64(hi) <= finest*float64(lo) {
 			continue
 		}
-		steep := min(s.goodput(lo), s.goodput(hi)) < flat*s.top()
-		// Level ends can hide a peak between them while they are far apart.
-		wide := 2*hi > 3*lo
-		if hi == knee || (lo == best || hi == best) && (steep || wide) {
+		distinct := math.Abs(s.goodput(hi)-s.goodput(lo)) >= blur
+		steep := distinct && min(s.goodput(lo), s.goodput(hi)) < flat*s.top()
+		// Level ends can hide a peak between them while they are far apart,
+		// but not in the midst of a plateau.
+		wide := 2*hi > 3*lo && (lo <= knee || s.noise() < 1-flat)
+		if hi == knee && distinct || (lo == best || hi == best) && (steep || wide) {
 			mid := int(math.Round(math.Sqrt(float64(lo * hi))))
 			s.trial(min(max(mid, lo+1), hi-1))
 			return true
@@ -125,9 +150,44 @@ func (s *sweeper) top() float64 {
 	return top
 }
 
-func (s *sweeper) best() int { return s.first(s.top()) }
+// noise estimates a trial's standard deviation, as a share of its goodput, from
+// the limits that were run more than once.
+func (s *sweeper) noise() float64 {
+	var squares, freedom float64
+	for limit, trials := range s.trials {
+		if slices.Contains(trials, 0) {
+			continue // A death is not noise.
+		}
+		for _, goodput := range trials {
+			off := goodput/s.goodput(limit) - 1
+			squares += off * off
+		}
+		freedom += float64(len(trials) - 1)
+	}
+	return math.Sqrt(squares / max(1, freedom))
+}
 
-func (s *sweeper) knee() int { return s.first(kneeShare * s.top()) }
+// level is the goodput of the peak or plateau: the mean of what noise can't tell
+// from the top, since the top itself is the luckiest of many.
+func (s *sweeper) level() float64 {
+	top := s.top()
+	floor := (1 - 3*s.noise()) * top
+	var tied []float64
+	for _, n := range s.tried() {
+		if s.goodput(n) >= floor {
+			tied = append(tied, s.trials[n]...)
+		}
+	}
+	return min(top, mean(tied)) // Rounding must not lift it past the top.
+}
+
+// best is the smallest limit that ties with the top. Ties are narrow, since a
+// weak best limit would flatter every contender.
+func (s *sweeper) best() int {
+	return s.first(max(s.level(), (1-min(s.noise(), widestTie))*s.top()))
+}
+
+func (s *sweeper) knee() int { return s.first(kneeShare * s.level()) }
 
 // first returns the smallest limit that reached a goodput.
 func (s *sweeper) first(goodput float64) int {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -68,5 +69,41 @@ func TestSweepFailures(t *testing.T) {
 	}
 	if _, err := sweep(2, func(int) (float64, error) { return 0, nil }); err == nil {
 		t.Error("no goodput at any limit gave no error")
+	}
+}
+
+func TestSweepOnNoisyCurves(t *testing.T) {
+	const seeds, noise = 200, 0.04
+	for _, tt := range []struct {
+		name        string
+		guess, knee int
+		curve       func(n float64) float64 // at most 1
+	}{
+		{"two cores", 2, 2, func(n float64) float64 { return min(n/2, 1) }},
+		{"plateau", 60, 57, func(n float64) float64 { return min(n/60, 1) }},
+		{"peak", 30, 29, func(n float64) float64 { return min(n/30, 30/n) }},
+		{"gain far out", 2, 185, func(n float64) float64 { return min(n/2, 1) * min(1, 0.8+n/1230) }},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			var goodput, trials, astray float64
+			for seed := range uint64(seeds) {
+				r := rand.New(rand.NewPCG(seed, 0))
+				got, err := sweep(tt.guess, func(n int) (float64, error) {
+					trials += 1.0 / seeds
+					return tt.curve(float64(n)) * (1 + noise*r.NormFloat64()), nil
+				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				goodput += tt.curve(float64(got.Best)) / seeds
+				if got.Knee >= 2*tt.knee || 2*got.Knee <= tt.knee {
+					astray += 1.0 / seeds
+				}
+			}
+			t.Logf("the best limit's goodput is %.3f, after %.1f trials; %.2f of knees are twofold out", goodput, trials, astray)
+			if goodput < 0.98 || trials > 22 || astray > 0.2 {
+				t.Fail()
+			}
+		})
 	}
 }
