@@ -13,7 +13,7 @@ import (
 )
 
 const familiesUsage = `go run . [flags]
-       go run . grain|memory|short|soak [flags]
+       go run . grain|memory|published|short|sim|soak [flags]
 
 Scores each contender against the best fixed limit on each workload family.
 A workload takes a sweep of about 6 s, then reps × (contenders + 1) runs of the

@@ -36,14 +36,15 @@ func (g *grainStudy) reduceLarge() error {
 func sumHeat(title string, n int) heat {
 	ints := workload.Ints(n)
 	want, shares := workload.Sum(ints), runtime.GOMAXPROCS(0)
-	part := func(_ context.Context, lo, hi int) (int, error) { return workload.Sum(ints[lo:hi]), nil }
 	return heat{title: title, entrants: []entrant{
 		{"plain loop", func() error { return expect(workload.Sum(ints), want) }},
 		{"split by hand", func() error {
 			return expect(hand.Split(n, shares, func(lo, hi int) int { return workload.Sum(ints[lo:hi]) }), want)
 		}},
 		{"flyball", func() error {
-			got, err := flyball.Reduce(context.Background(), n, part, func(a, b int) int { return a + b })
+			got, err := flyball.Reduce(context.Background(), n, func(_ context.Context, lo, hi int) (int, error) {
+				return workload.Sum(ints[lo:hi]), nil
+			}, func(a, b int) int { return a + b })
 			return cmp.Or(err, expect(got, want))
 		}},
 	}}

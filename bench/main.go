@@ -8,11 +8,13 @@
 //
 // Usage:
 //
-//	go run . [flags]         the workload families (-quick takes about two minutes)
-//	go run . grain [flags]   small work, pipelines and batches
-//	go run . memory [flags]  4 MiB tasks under a memory limit
-//	go run . short [flags]   the latency of small loops
-//	go run . soak [flags]    a long search for leaks
+//	go run . [flags]            the workload families (-quick takes about two minutes)
+//	go run . grain [flags]      small work, pipelines and batches
+//	go run . memory [flags]     4 MiB tasks under a memory limit
+//	go run . published [flags]  the published experiments, rerun
+//	go run . short [flags]      the latency of small loops
+//	go run . sim -json file     saved scores beside the simulator's
+//	go run . soak [flags]       a long search for leaks
 //
 // Each takes -help. Tables go to standard output, progress to standard error.
 package main
@@ -41,16 +43,22 @@ func dispatch(args []string) error {
 		return grainCommand(args[1:])
 	case "memory":
 		return memoryCommand(args[1:])
+	case "published":
+		return publishedCommand(args[1:])
+	case "sim":
+		return simCommand(args[1:])
 	case "short":
 		return shortCommand(args[1:])
 	case "soak":
 		return soakCommand(args[1:])
 	case childCommandName:
 		return childCommand()
+	case publishedChildName:
+		return answer(publishedChild)
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want grain, memory, short or soak", args[0])
+	return fmt.Errorf("unknown command %q: want grain, memory, published, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.

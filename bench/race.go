@@ -55,24 +55,28 @@ func (h heat) turn(e entrant, least time.Duration) (timing, error) {
 	runtime.GC() // Nobody pays for another's garbage.
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	runs, start := 0, time.Now()
-	for time.Since(start) < least {
-		// The clock costs as much as the quickest runs, so it is seldom read.
-		for range 1 + runs/4 {
-			if err := e.run(); err != nil {
-				return timing{}, err
-			}
-			runs++
-		}
+	runs, took, err := repeatFor(least, e.run)
+	if err != nil {
+		return timing{}, err
 	}
-	took := time.Since(start)
 	runtime.ReadMemStats(&after)
-	ops := float64(max(1, runs) * max(1, h.ops))
+	ops := float64(runs * max(1, h.ops))
 	t := timing{float64(took) / ops, float64(after.Mallocs-before.Mallocs) / ops}
 	if h.check != nil {
 		return t, h.check()
 	}
 	return t, nil
+}
+
+// repeatFor calls run at least once, and until a time has passed.
+func repeatFor(least time.Duration, run func() error) (runs int, took time.Duration, err error) {
+	for start := time.Now(); took < least && err == nil; took = time.Since(start) {
+		// The clock costs as much as the quickest runs, so it is seldom read.
+		for goal := runs + 1 + runs/4; runs < goal && err == nil; runs++ {
+			err = run()
+		}
+	}
+	return runs, took, err
 }
 
 // nanoseconds formats a time to three figures.
@@ -83,7 +87,7 @@ func nanoseconds(ns float64) string {
 		}
 		ns /= 1000
 	}
-	return fmt.Sprintf("%.3g s", ns)
+	return number("%.3g s", ns)
 }
 
 func expect[T comparable](got, want T) error {

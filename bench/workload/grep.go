@@ -14,7 +14,7 @@ import (
 // WarmTree reads the files that Grep and Scan search, so that the first
 // contender does not fill the page cache for the rest.
 func WarmTree() error {
-	files, err := tree()
+	files, err := Tree()
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,8 @@ func WarmTree() error {
 	return nil
 }
 
-func tree() ([]string, error) {
+// Tree lists the files of the Go source tree.
+func Tree() ([]string, error) {
 	root, err := filepath.EvalSymlinks(filepath.Join(build.Default.GOROOT, "src"))
 	if err != nil {
 		return nil, fmt.Errorf("finding the Go source tree (is GOROOT set?): %w", err)
@@ -45,7 +46,7 @@ func tree() ([]string, error) {
 }
 
 func newGrep(seed int) (Task, error) {
-	files, err := tree()
+	files, err := Tree()
 	if err != nil {
 		return nil, err
 	}

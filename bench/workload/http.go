@@ -8,8 +8,8 @@ import (
 	"net/http"
 )
 
-// newHTTP puts serve behind a loopback server.
-func newHTTP(serve Task) (Task, error) {
+// OverHTTP puts serve behind a loopback server.
+func OverHTTP(serve Task) (Task, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err

@@ -39,9 +39,9 @@ func New(p Params, env Env) (Task, error) {
 	case Find:
 		return newFind(p.Service), nil
 	case Memory:
-		return func() error { hold(p.Bytes, service()); return nil }, nil
+		return func() error { Hold(p.Bytes, service()); return nil }, nil
 	case HTTP:
-		return newHTTP(newQueue(p.K, service))
+		return OverHTTP(newQueue(p.K, service))
 	case Tail:
 		return newQueue(p.K, service), nil
 	case Thrash, Fragile, Shift:

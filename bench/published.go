@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flyball-go/flyball/bench/published"
+)
+
+const publishedUsage = `go run . published [flags]
+
+Reruns the published experiments with their original contenders, a sweep of fixed
+limits, law.PID and the default law. Each run has a process of its own, capped at
+3 GiB, in which a job of under 100 ms is repeated. It takes about four minutes.`
+
+const publishedLegend = `Peak heap is what the heap took from the system, input included, in steps of about 4 MiB.
+The collector's share is of the CPU time that was not idle, by the runtime's estimate.`
+
+func publishedCommand(args []string) error {
+	all := published.All()
+	names := collect(all, func(e published.Experiment) string { return e.Name })
+	fs := flag.NewFlagSet("published", flag.ExitOnError)
+	only := fs.String("only", strings.Join(names, ","), "experiments to run")
+	scale := fs.Float64("scale", 0.05, "share of the published size for 4mb, 400kb, 40kb and chan")
+	reps := fs.Int("reps", 3, "runs of each contender; the median is kept")
+	if err := parseFlags(fs, args, publishedUsage); err != nil {
+		return err
+	}
+	chosen, err := parseList("only", *only, oneOf(names))
+	if err != nil {
+		return err
+	}
+	if inRange := *scale > 0 && *scale <= 1; !inRange || *reps < 1 {
+		return errors.New("-scale must be above 0 and at most 1, and -reps positive")
+	}
+	fmt.Printf("%s; median of %d.\n%s\n", platform(), *reps, publishedLegend)
+	for _, e := range all {
+		if !slices.Contains(chosen, e.Name) {
+			continue
+		}
+		if err := rerunAll(e, *scale, *reps); err != nil {
+			return fmt.Errorf("%s: %w", e.Name, err)
+		}
+	}
+	return nil
+}
+
+func rerunAll(e published.Experiment, scale float64, reps int) (err error) {
+	r, title := rerun{Experiment: e.Name, Size: e.Size}, e.Title
+	if e.Long {
+		r.Size = max(1, int(scale*float64(e.Size)))
+	}
+	if e.Size > 0 {
+		title = fmt.Sprintf(title, r.Size)
+	}
+	if r.Size != e.Size {
+		title += fmt.Sprintf(" (published: %d)", e.Size)
+	}
+	if e.Prepare != nil {
+		if r.Dir, err = os.MkdirTemp("", "flyball-bench"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(r.Dir)) }()
+		if err := e.Prepare(r.Dir, r.Size); err != nil {
+			return err
+		}
+	}
+	curve := r.sweep(e.Limits)
+	if r.Limit == 0 {
+		return errors.New("no fixed limit finished")
+	}
+	contenders := slices.Concat(e.Originals, []string{fixed, pidLaw, defaultLaw})
+	fmt.Printf("\n## %s\n\n%v\n%v", title, r.compare(contenders, reps), curve)
+	return nil
+}
+
+// run returns no bill if the child died, which is a result and not an error.
+func (r rerun) run(contender string) []bill {
+	r.Contender = contender
+	b, err := isolate[bill](publishedChildName, r, 10*time.Minute)
+	if err != nil {
+		log.Printf("%s, %s: died: %v", r.Experiment, contender, err)
+		return nil
+	}
+	return []bill{b}
+}
+
+// sweep runs each limit once and the quickest few again, since one may have
+// been lucky. It leaves the winner in r.Limit.
+func (r *rerun) sweep(limits []int) *table {
+	bills := map[int][]bill{}
+	try := func(limits []int) {
+		for _, limit := range limits {
+			trial := *r
+			trial.Limit = limit
+			bills[limit] = append(bills[limit], trial.run(fixed)...)
+		}
+	}
+	took := func(limit int) float64 { return middle(bills[limit], bill.time) }
+	byTime := func(a, b int) int { return cmp.Compare(took(a), took(b)) }
+	try(limits)
+	best := slices.DeleteFunc(slices.Clone(limits), func(limit int) bool { return len(bills[limit]) == 0 })
+	slices.SortFunc(best, byTime)
+	if best = best[:min(len(best), finalists)]; len(best) > 0 {
+		try(best)
+		r.Limit = slices.MinFunc(best, byTime)
+	}
+	t := &table{}
+	row := func(name string, cell func(limit int) string) {
+		t.add(append([]string{name}, collect(limits, cell)...)...)
+	}
+	row("fixed limit", strconv.Itoa)
+	row("time", func(limit int) string { return nanoseconds(took(limit)) })
+	row("peak heap", func(limit int) string { return mebibytes(middle(bills[limit], bill.heap)) })
+	return t
+}
+
+func (b bill) time() float64 { return b.Nanoseconds }
+
+func (b bill) heap() float64 { return b.PeakHeap }
+
+// middle is the median of a value, or NaN if every run died.
+func middle(bills []bill, value func(bill) float64) float64 {
+	if len(bills) == 0 {
+		return math.NaN()
+	}
+	return median(collect(bills, value))
+}
+
+func (r rerun) compare(contenders []string, reps int) *table {
+	bills := map[string][]bill{}
+	for rep := range reps {
+		for turn := range contenders {
+			name := contenders[(turn+rep)%len(contenders)]
+			bills[name] = append(bills[name], r.run(name)...)
+		}
+	}
+	took := func(name string) float64 { return middle(bills[name], bill.time) }
+	t := &table{{"contender", "time", "speed ÷ the first's", "speed ÷ best fixed", "peak heap", "collections", "collector's share", "died"}}
+	for _, name := range contenders {
+		label := name
+		if name == fixed {
+			label = fmt.Sprintf("%s (%d)", bestFixed, r.Limit)
+		}
+		t.add(label, nanoseconds(took(name)), twoPlaces(took(contenders[0])/took(name)), twoPlaces(took(fixed)/took(name)),
+			mebibytes(middle(bills[name], bill.heap)),
+			number("%.0f", middle(bills[name], func(b bill) float64 { return b.Collections })),
+			number("%.0f%%", middle(bills[name], func(b bill) float64 { return 100 * b.CollectorShare })),
+			fmt.Sprintf("%d/%d", reps-len(bills[name]), reps))
+	}
+	return t
+}
