@@ -45,18 +45,17 @@ type chunk struct {
 	place line.Place[*chunk]
 	kept  int // hi, less what was recalled
 	ticks int // of the watchdog
+
+	_ [64]byte // keeps the next chunk, which another core is writing, off this cache line
 }
 
 func (c *chunk) work(ctx context.Context) {
-	for c.err == nil && !c.alarm.rung() && ctx.Err() == nil {
+	for c.err == nil && c.reached < c.hi && !c.alarm.rung() && ctx.Err() == nil {
 		hi := int(c.claimed.Add(int64(c.stride)))
 		if hi-c.stride >= c.hi {
 			return
 		}
 		c.reached, c.err = c.body.run(ctx, hi-c.stride, min(hi, c.hi), c.alarm)
-		if c.reached == c.hi {
-			return
-		}
 	}
 }
 

@@ -18,8 +18,8 @@ const (
 	// Go's timers are no finer than this when the program is idle.
 	patience = time.Millisecond
 
-	// Items that take under cheapItem are claimed longStride at a time, since a
-	// claim costs about 3 ns. A longer stride saves little more, and leaves more
+	// Items that take under cheapItem, or about as long as a claim, are claimed
+	// longStride at a time. A longer stride saves little more, and leaves more
 	// items to wait for one that turns out slow.
 	cheapItem  = 25 * time.Nanosecond
 	longStride = 32
@@ -107,6 +107,14 @@ func (e *engine) Take() *chunk {
 	return e.start(s)
 }
 
+// taper shrinks chunks towards the end, so that the workers finish together.
+func (e *engine) taper(size, rest int) int {
+	if e.grain > 0 {
+		return size
+	}
+	return min(size, max(rest/(e.running.Len()+2), size/4, 1))
+}
+
 func (e *engine) start(s span) *chunk {
 	c := e.spare
 	if e.spare = nil; c == nil {
@@ -131,7 +139,6 @@ func (e *engine) start(s span) *chunk {
 
 func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
 	returned := false
-	r = cancelled
 	defer e.catch(&returned)
 	c.work(e.contextFor(t))
 	returned = true
@@ -158,8 +165,8 @@ func (e *engine) attempted(c *chunk) int {
 func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Leave(&c.place)
 	if n := c.reached - c.lo; n > 0 {
-		e.cheap = r.Took < time.Duration(n)*cheapItem && r.Took > 0
-		e.sizer.Observe(n, r.Took, r.Roomy)
+		e.cheap = r.Took > 0 && r.Took < time.Duration(n)*(cheapItem+cheapItem/time.Duration(c.stride))
+		e.sizer.Observe(n, r.Took, grain.Job{Age: r.Age, Roomy: r.Roomy})
 		e.supply.ended(span{lo: c.lo, hi: c.reached, body: c.body}, nil)
 	}
 	rest := c.span

@@ -55,9 +55,8 @@ func (l *loop) ready(size int) int {
 
 func (l *loop) take(size int) span {
 	rest := l.n - l.next
-	if l.grain == 0 && l.crew != nil {
-		// Chunks shrink towards the end, so that the workers finish together.
-		size = min(size, max(rest/(2*l.running.Len()+2), size/8, 1))
+	if l.crew != nil {
+		size = l.taper(size, rest)
 	}
 	lo := l.next
 	l.next += min(size, rest)

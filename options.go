@@ -3,6 +3,7 @@ package flyball
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/gate"
@@ -200,10 +201,15 @@ func (c *config) afresh() *config {
 	return &fresh
 }
 
+// pinnedAtStart spares small loops a look at the environment. Limiters look afresh.
+var pinnedAtStart = sync.OnceValue(func() bool {
+	_, pinned := gate.Pinned()
+	return pinned
+})
+
 // untuned reports whether the choice of concurrency is wholly flyball's.
 func (c *config) untuned() bool {
-	_, pinned := gate.Pinned()
-	return !pinned && c.limiter == nil && c.law == nil && c.min <= 1
+	return !pinnedAtStart() && c.limiter == nil && c.law == nil && c.min <= 1
 }
 
 // gate returns the shared limiter's gate, or a new one.

@@ -183,6 +183,9 @@ func (s *stage[T, R]) ready(size int) int {
 func (s *stage[T, R]) take(size int) span {
 	s.lock.Lock()
 	defer s.lock.Unlock()
+	if s.closed && s.running.Len() > 0 {
+		size = s.taper(size, len(s.inbox))
+	}
 	n, first := min(size, len(s.inbox)), s.read-len(s.inbox)
 	if s.whole {
 		n = s.cutBatch(n)

@@ -69,7 +69,7 @@ func (c *crowd) watch(at sample, beats float64) bool {
 // period. Periods are powers of two, so limiters that differ on the round trip
 // still share the rarer one's moments.
 func (c *crowd) chimes(now time.Duration, beat float64) bool {
-	period := time.Duration(math.Exp2(math.Ceil(math.Log2(chime * beat * float64(time.Second)))))
+	period := time.Duration(math.Exp2(math.Ceil(math.Log2(chime * max(beat, minBeat.Seconds()) * float64(time.Second)))))
 	passed := c.seen != 0 && now/period != c.seen/period
 	c.seen = now
 	return passed
@@ -79,14 +79,14 @@ func (c *crowd) chimes(now time.Duration, beat float64) bool {
 func (k *knee) share(o Observation, m sample) (Decision, bool) {
 	c := &k.crowd
 	c.limit = clamp(c.limit, float64(k.home), float64(k.home)+0.99)
-	if c.chimes(o.Clock, k.at.beat) && c.cut == 0 {
+	if c.chimes(o.Clock, k.at.beat) && c.cut == 0 && k.at.tasks > 0 {
 		return k.cutWithCrowd(o, jointCut)
 	}
 	if !m.settled() {
 		return Decision{}, false
 	}
 	c.left -= m.beats
-	if cut := c.cut; cut > 0 {
+	if cut := c.cut; cut > 0 && k.at.tasks > 0 {
 		c.cut = 0
 		return k.judgeCut(o, m, cut)
 	}

@@ -45,13 +45,12 @@ const (
 )
 
 type knee struct {
-	home       int    // the best limit known
-	at         sample // what home gives
-	usual      sample // what home gave before anything else slowed it
-	floor      sample // what the lower end of the latest wide trial gave
-	floorLimit int
-	clock      float64 // round trips since the world last changed
-	noise      noise
+	home  int     // the best limit known
+	at    sample  // what home gives
+	usual sample  // what home gave before anything else slowed it
+	floor sample  // the quickest that tasks have been, and at what limit
+	clock float64 // round trips since the world last changed
+	noise noise
 
 	up, down, far schedule
 	trial         trial // the zero trial while at home
@@ -79,11 +78,11 @@ func (k *knee) counted(o Observation) float64 { return float64(o.Done-k.done) / 
 
 func (k *knee) decide(o Observation) (Decision, bool) {
 	if o.Limit == 0 {
-		first := firstLimit
-		if o.CPU > 0 { // the work has begun on one core, and is computing
-			first = max(first, int(o.Cores))
+		k.restart(clamp(firstLimit, o.Min, o.Max))
+		if o.CPU > 0 { // the work has begun on one core, and only computes
+			k.home = clamp(int(math.Ceil(o.Cores)), o.Min, o.Max)
+			k.up, k.down.due = schedule{step: minStep, wait: 4, due: 4}, 8
 		}
-		k.restart(clamp(first, o.Min, o.Max))
 		return k.stay("starting")
 	}
 	if o.Refused > 0 {
@@ -108,7 +107,7 @@ func (k *knee) decide(o Observation) (Decision, bool) {
 // restart forgets what was learnt, and climbs again from home.
 func (k *knee) restart(home int) {
 	k.move(home, sample{})
-	k.clock = 0
+	k.clock, k.floor = 0, sample{}
 	k.up = schedule{step: maxStep, wait: 1}
 	k.down = schedule{step: maxStep / 4, wait: 2, due: 2}
 	k.far = schedule{wait: 150, due: 150}
@@ -118,6 +117,23 @@ func (k *knee) restart(home int) {
 func (k *knee) move(limit int, m sample) {
 	k.home, k.at, k.usual = limit, m, m
 	k.trial = trial{}
+	k.note(m)
+}
+
+// note keeps m if it shows how quick tasks are with no queue.
+func (k *knee) note(m sample) {
+	if k.floor.tasks < 8 && m.tasks > k.floor.tasks && m.logs < k.floor.logs+upset || k.floor.tasks == 0 || m.tasks >= 4 && m.logs < k.floor.logs-minStep {
+		k.floor = m
+	}
+}
+
+// queue is how much slower tasks are at home than at a lower limit, if that is known.
+// By Little's law, no cut can be much larger and lose nothing.
+func (k *knee) queue() (float64, bool) {
+	if k.floor.tasks == 0 || k.floor.n > 0.8*k.at.n {
+		return 0, false
+	}
+	return max(k.floor.slowdown(k.at), 0), true
 }
 
 func (k *knee) stay(reason string) (Decision, bool) {
@@ -177,14 +193,20 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		return k.stay("latency keeps rising: there may be neighbours")
 	}
 
+	up := k.clock >= k.up.due && k.home < o.Max
+	down := k.clock >= k.down.due && k.home > o.Min
 	switch {
 	case k.clock < k.refusal.calm:
-	case k.clock >= k.down.due && k.down.due < k.up.due && k.home > o.Min:
-		return k.try(o, trial{step: -max(k.down.step, k.resolution())}, "checking that the limit is needed")
-	case k.clock >= k.up.due && k.home < o.Max:
-		return k.try(o, trial{step: max(k.up.step, k.resolution())}, "looking for spare capacity")
-	case k.clock >= k.down.due && k.home > o.Min:
-		return k.try(o, trial{step: -max(k.down.step, k.resolution())}, "checking that the limit is needed")
+	case down && (!up || k.down.due < k.up.due):
+		step := max(k.down.step, k.resolution())
+		if queue, ok := k.queue(); ok && queue < step/3 && k.down.wait < 100 {
+			k.down.wait *= 3 // it would lose, unless what is known is out of date
+			k.down.due = k.clock + k.down.wait
+			break
+		}
+		return k.try(o, trial{step: -step}, "checking that the limit is needed")
+	case up:
+		return k.try(o, trial{step: max(k.up.step, k.resolution()), streak: k.up.step == maxStep}, "looking for spare capacity")
 	}
 	return k.stay("holding")
 }

@@ -177,6 +177,9 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		}
 	}
 	won := v.pays == (t.step > 0)
+	if t.step < 0 {
+		k.note(m)
+	}
 	if won {
 		usual := k.usual
 		k.move(t.limit, m)
@@ -184,7 +187,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 			k.usual = usual // the step added no latency, so any that there is comes from elsewhere
 		}
 		this.wait, other.wait = max(this.wait/4, 2), max(other.wait/4, 2)
-		this.step, other.step = step, step/2
+		this.step, other.step = min(step, 0.4), step/2
 		if t.step > 0 && v.gain > linear*v.step {
 			other.wait = max(other.wait, 12) // a lower limit has just lost
 		}
@@ -227,10 +230,6 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 			middle = float64(low)
 		}
 		k.up.step, k.down.step = step/6, step/6
-		k.floor, k.floorLimit = home, low
-		if t.step < 0 {
-			k.floor = m
-		}
 		if to := math.Log(middle / float64(k.home)); math.Abs(to) > minStep {
 			return k.try(o, trial{step: clamp(to, -maxStep, maxStep), refine: true}, reason)
 		}
@@ -238,7 +237,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	case t.refine:
 		k.up.step, k.down.step = step/3, step/3
 		k.up.due, k.down.due = k.clock+1, k.clock
-		if k.home > k.floorLimit && k.floor.slowdown(k.at) < 0.15 {
+		if queue, ok := k.queue(); ok && queue < 0.15 {
 			k.up.due, k.down.due = k.clock, k.clock+1 // nothing is queueing, so look up first
 		}
 
@@ -250,7 +249,13 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		return k.try(o, trial{step: next, streak: true}, reason)
 
 	case won && t.step < 0 && (v.clear || m.load > 0.95):
-		return k.try(o, trial{step: -min(2*step, maxStep), streak: true}, reason)
+		next := min(2*step, maxStep)
+		if queue, ok := k.queue(); ok {
+			next = min(next, queue)
+		}
+		if next > minStep {
+			return k.try(o, trial{step: -next, streak: true}, reason)
+		}
 
 	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due && k.crowd.strikes == 0):
 		// A plateau may be false, and looking past it costs only queueing.

@@ -27,8 +27,9 @@ type Work[T any] interface {
 type Report struct {
 	governor.Result
 	Took    time.Duration
-	Probing bool // it was refused under a limit that has now been lowered
-	Roomy   bool // memory would allow twice the tasks
+	Age     time.Duration // of the crew
+	Probing bool          // it was refused under a limit that has now been lowered
+	Roomy   bool          // memory would allow twice the tasks
 }
 
 // A Crew runs Work on as many goroutines as the gate allows. There is no
@@ -40,6 +41,7 @@ type Crew[T any] struct {
 	claim   claim
 	max     int
 	running int
+	began   time.Duration // its first task
 	stopped bool
 	idle    chan struct{} // made by a waiter, closed when nothing is left
 
@@ -198,9 +200,12 @@ func (c *Crew[T]) finish(w *Worker[T], r governor.Result, relief *Worker[T]) {
 	now := c.gate.now()
 	w.busy = false
 	c.running--
+	if c.began == 0 {
+		c.began = now - w.ticket.slot.task.Age(now)
+	}
 	took := w.ticket.slot.task.Age(now)
 	probing := c.gate.end(w.ticket.slot, now, r)
-	c.work.Done(w.task, Report{r, took, probing, c.gate.gov.Roomy()})
+	c.work.Done(w.task, Report{r, took, now - c.began, probing, c.gate.gov.Roomy()})
 	c.relief = relief
 	c.refresh(now)
 	c.relief = nil

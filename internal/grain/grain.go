@@ -8,13 +8,18 @@ const (
 	// a microsecond; a longer target wastes less on that, and shares work less evenly.
 	Target = 100 * time.Microsecond
 
-	// longest is the time past which a call is not made larger. More amortises a
-	// very slow call further, and risks timeouts and more work lost to an error.
-	longest = time.Second
+	// A call is not made larger once it takes longest, or a share of the time that
+	// the job has run, unless its own cost still dominates. Larger calls amortise
+	// more; but they risk timeouts, slow the law, and end the job less evenly.
+	longest    = time.Second
+	shareOfAge = 8
 
 	// worthwhile is the share of an item's cost that doubling a call must save.
 	// Less gains a little speed for much larger calls.
 	worthwhile = 0.025
+
+	// plain is a saving that one call of each size is enough to show.
+	plain = 0.25
 
 	// samples is how many calls of each size settle a close comparison.
 	samples = 3
@@ -32,10 +37,17 @@ type Sizer struct {
 	whole     bool
 
 	usual, other costs
-	trial        int // the other size; 0 between trials
-	issued       int // tasks since the trial began or ended
-	rest         int // tasks between trials
-	lost         int // trials
+	trial        int     // the other size; 0 between trials
+	issued       int     // tasks since the trial began or ended
+	rest         int     // tasks between trials
+	lost         int     // trials
+	saved        float64 // the share of an item's cost that a larger size has saved, at the least
+}
+
+// A Job is what a Sizer needs to know of the job so far.
+type Job struct {
+	Age   time.Duration
+	Roomy bool // memory would allow larger tasks
 }
 
 // costs is a mean of nanoseconds an item.
@@ -50,7 +62,7 @@ func (c *costs) add(cost float64) {
 }
 
 // New returns a Sizer that starts from one item, and stays at or under most.
-func New(most int, whole bool) Sizer { return Sizer{size: 1, max: most, whole: whole} }
+func New(most int, whole bool) Sizer { return Sizer{size: 1, max: most, whole: whole, saved: 1} }
 
 // Fixed returns a Sizer that always gives n.
 func Fixed(n int) Sizer { return Sizer{size: n, max: n, fixed: true} }
@@ -69,8 +81,8 @@ func (s *Sizer) Next() int {
 // Issue notes that the next task has started.
 func (s *Sizer) Issue() { s.issued++ }
 
-// Climbing reports whether every larger size so far has paid.
-func (s *Sizer) Climbing() bool { return s.whole && s.lost == 0 && s.size < s.max }
+// Climbing reports whether each larger size still makes items much cheaper.
+func (s *Sizer) Climbing() bool { return s.whole && s.lost == 0 && s.size < s.max && s.saved > plain }
 
 // Set changes the usual size, unless it is fixed.
 func (s *Sizer) Set(n int) {
@@ -79,31 +91,31 @@ func (s *Sizer) Set(n int) {
 	}
 }
 
-// Observe takes the time of n items. mayGrow is false while memory is short.
-func (s *Sizer) Observe(n int, took time.Duration, mayGrow bool) {
+// Observe takes the time of n items.
+func (s *Sizer) Observe(n int, took time.Duration, j Job) {
 	cost := float64(max(took, 1)) / float64(n)
 	switch {
 	case s.fixed:
 	case !s.whole:
 		s.Set(int(min(float64(Target)/cost, float64(max(2*n, s.size)))))
-	case took < Target/2 && n >= s.size && n < s.max && mayGrow:
+	case took < Target/2 && n >= s.size && n < s.max && j.Roomy:
 		s.Set(2 * n)
 	case n == s.size && took > 2*Target && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed
 		s.Set(int(float64(n) * s.usual.mean / cost))
 	case n == s.size:
 		s.usual.add(cost)
-		s.step(mayGrow)
+		s.step(j)
 	case n == s.trial:
 		s.other.add(cost)
-		s.step(mayGrow)
+		s.step(j)
 	}
 }
 
 // step judges the trial if it can be, or starts one that is due.
-func (s *Sizer) step(mayGrow bool) {
+func (s *Sizer) step(j Job) {
 	if s.trial == 0 {
 		if s.issued >= s.rest {
-			s.try([]float64{2, 0.5}[s.lost%2], mayGrow)
+			s.try([]float64{2, 0.5}[s.lost%2], j)
 		}
 		return
 	}
@@ -117,28 +129,33 @@ func (s *Sizer) step(mayGrow bool) {
 	if by < 1 {
 		saved = 1 - s.usual.mean/s.other.mean
 	}
-	if plain := saved > 0.25 || saved < -0.5; !plain && s.other.n < samples {
+	if saved <= plain && saved >= -2*plain && s.other.n < samples {
+		s.saved = min(s.saved, saved)
 		return
 	}
 	if larger := saved > worthwhile; larger != (by > 1) || by < 1 && saved > 0 {
 		s.lose()
 		return
 	}
-	s.size, s.usual, s.rest = s.trial, s.other, 0
+	s.size, s.usual, s.saved = s.trial, s.other, min(s.saved, saved)
+	s.trial, s.issued, s.rest, s.lost = 0, 0, 0, s.lost+s.lost%2
 	switch {
 	case by < 1:
-		s.try(0.5, mayGrow)
-	case saved > 0.8*(1-1/by): // the call's own cost is nearly all there is
-		s.try(4, mayGrow)
+		s.try(0.5, j)
+	case s.Climbing() && saved > 0.7*(1-1/by): // the call's own cost is nearly all there is
+		s.try(4, j)
 	default:
-		s.try(2, mayGrow)
+		s.try(2, j)
 	}
 }
 
-func (s *Sizer) try(by float64, mayGrow bool) {
+func (s *Sizer) try(by float64, j Job) {
 	n := max(1, min(int(float64(s.size)*by), s.max))
 	took := time.Duration(s.usual.mean * float64(s.size))
-	if n == s.size || by > 1 && (!mayGrow || took > longest/2) || by < 1 && took < 2*Target {
+	if by > 1 && !s.Climbing() && took > j.Age/(2*shareOfAge) && took <= longest/2 {
+		return // not yet
+	}
+	if n == s.size || by > 1 && (!j.Roomy || took > longest/2) || by < 1 && took < 2*Target {
 		s.lose()
 		return
 	}

@@ -10,7 +10,7 @@ func feed(s *Sizer, perCall, perItem time.Duration, mayGrow bool) (largest int) 
 	for range 500 {
 		n := s.Next()
 		s.Issue()
-		s.Observe(n, perCall+time.Duration(n)*perItem, mayGrow)
+		s.Observe(n, perCall+time.Duration(n)*perItem, Job{Age: time.Hour, Roomy: mayGrow})
 		largest = max(largest, n)
 	}
 	return largest
@@ -43,11 +43,11 @@ func TestSettles(t *testing.T) {
 func TestDoublesAtMostAndShrinksAtOnce(t *testing.T) {
 	s := New(1e6, false)
 	for want := 2; want <= 64; want *= 2 {
-		if s.Observe(s.Size(), 1, true); s.Size() != want {
+		if s.Observe(s.Size(), 1, Job{Age: time.Hour, Roomy: true}); s.Size() != want {
 			t.Fatalf("size %d, want %d", s.Size(), want)
 		}
 	}
-	if s.Observe(64, time.Second, true); s.Size() != 1 {
+	if s.Observe(64, time.Second, Job{Age: time.Hour, Roomy: true}); s.Size() != 1 {
 		t.Errorf("size %d after slow items", s.Size())
 	}
 }
@@ -74,9 +74,9 @@ func TestTrialOutlivesShortCall(t *testing.T) {
 	const perCall, perItem = 5 * time.Millisecond, 100 * time.Microsecond
 	s := New(1e6, true)
 	s.Set(128)
-	s.Observe(128, perCall+128*perItem, true)
+	s.Observe(128, perCall+128*perItem, Job{Age: time.Hour, Roomy: true})
 	s.Issue()
-	s.Observe(96, perCall+96*perItem, true) // the trial's first call ran short of items
+	s.Observe(96, perCall+96*perItem, Job{Age: time.Hour, Roomy: true}) // the trial's first call ran short of items
 	if feed(&s, perCall, perItem, true); s.Climbing() {
 		t.Errorf("still climbing, at %d", s.Size())
 	}

@@ -265,3 +265,14 @@ func TestCores(t *testing.T) {
 		})
 	}
 }
+
+// Slowing down can't stop refusals that have nothing to do with load, so the law
+// must not slow down for ever.
+func TestUnrelatedRefusals(t *testing.T) {
+	scenario(t, "up to half are refused", func(r run) {
+		d := r.duration(ms, 20*ms)
+		w := r.start(&sim.Flaky{Share: r.between(0.01, 0.5), Refuses: true}, &sim.Delay{Time: r.times(d)})
+		w.Run(20000 * d)
+		r.atLeast("rate over one worker's", w.Run(2000*d).Rate()/peak(1, d), 0.25)
+	})
+}

@@ -167,15 +167,19 @@ func (b *Batcher) call(w *World) {
 	})
 }
 
-// Flaky fails a share of jobs whatever the load.
+// Flaky fails, or refuses, a share of jobs whatever the load.
 type Flaky struct {
 	passive
-	Share float64
+	Share   float64
+	Refuses bool
 }
 
 func (f *Flaky) arrive(w *World, j *Job) {
 	if w.Rand.Float64() < f.Share {
-		j.result.Outcome = governor.Failed
+		if j.result.Outcome = governor.Failed; f.Refuses {
+			j.refuse(w, 0)
+			return
+		}
 	}
 	w.schedule(0, j)
 }
