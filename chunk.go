@@ -36,10 +36,11 @@ type span struct {
 // while it is stuck in one.
 type chunk struct {
 	span
-	alarm   alarm
-	stride  int
-	claimed atomic.Int64
-	reached int // the first item that has not succeeded
+	alarm    alarm
+	stride   int
+	claimed  atomic.Int64
+	reached  int // the first item that has not succeeded
+	overtime overtime
 
 	// Under the engine's lock:
 	place line.Place[*chunk]

@@ -40,7 +40,8 @@ type supply interface {
 type engine struct {
 	job
 	supply supply
-	whole  bool // a chunk is one call, so it stands or falls as one
+	source *loop // the supply, if its workers may do overtime
+	whole  bool  // a chunk is one call, so it stands or falls as one
 	sizer  grain.Sizer
 	cheap  bool
 	cutoff int // no item from here on may start
@@ -122,6 +123,7 @@ func (e *engine) start(s span) *chunk {
 	}
 	c.span, c.err, c.reached, c.kept, c.ticks = s, nil, s.lo, s.hi, 0
 	c.alarm = alarm{&e.rings, e.rings.Load()}
+	c.overtime = overtime{}
 	c.claimed.Store(int64(s.lo))
 	switch c.stride = 1; {
 	case e.whole:
@@ -140,6 +142,11 @@ func (e *engine) start(s span) *chunk {
 func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
 	returned := false
 	defer e.catch(&returned)
+	if c.overtime.item.hi > 0 {
+		r = c.workOvertime(e.contextFor(t))
+		returned = true
+		return r
+	}
 	c.work(e.contextFor(t))
 	returned = true
 
@@ -164,6 +171,10 @@ func (e *engine) attempted(c *chunk) int {
 
 func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Leave(&c.place)
+	if c.overtime.item.hi > 0 {
+		e.endOvertime(c.overtime, r)
+		r.Took /= time.Duration(max(r.Items, 1))
+	}
 	if n := c.reached - c.lo; n > 0 {
 		e.cheap = r.Took > 0 && r.Took < time.Duration(n)*(cheapItem+cheapItem/time.Duration(c.stride))
 		e.sizer.Observe(n, r.Took, grain.Job{Age: r.Age, Roomy: r.Roomy})

@@ -2,6 +2,7 @@ package flyball
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/flyball-go/flyball/internal/gate"
 )
@@ -12,9 +13,10 @@ const maxChunk = 1 << 28
 // A loop supplies an engine with the indexes below n.
 type loop struct {
 	engine
-	body    body
-	n, next int
-	left    int // items that have not ended
+	body body
+	n    int
+	next atomic.Int64
+	left int // items that have not ended
 }
 
 func runLoop(ctx context.Context, c *config, n int, whole bool, b body) (err error) {
@@ -37,6 +39,9 @@ func runLoop(ctx context.Context, c *config, n int, whole bool, b body) (err err
 func (l *loop) prepare(ctx context.Context, c *config, n int, whole bool, b body) {
 	l.body, l.n, l.left = b, n, n
 	l.setUp(ctx, c, l, whole, maxChunk)
+	if !whole {
+		l.source = l
+	}
 }
 
 func (l *loop) finish() error {
@@ -46,21 +51,22 @@ func (l *loop) finish() error {
 	return l.end(l.left > 0)
 }
 
+func (l *loop) rest() int { return max(0, l.n-int(l.next.Load())) }
+
 func (l *loop) ready(size int) int {
-	if l.next == l.n {
-		return 0
+	if rest := l.rest(); rest > 0 {
+		return (rest-1)/size + 1
 	}
-	return (l.n-l.next-1)/size + 1
+	return 0
 }
 
 func (l *loop) take(size int) span {
-	rest := l.n - l.next
-	if l.crew != nil {
+	rest := l.rest()
+	if size = min(size, rest); l.crew != nil {
 		size = l.taper(size, rest)
 	}
-	lo := l.next
-	l.next += min(size, rest)
-	return span{lo: lo, hi: l.next, body: l.body}
+	hi := int(l.next.Add(int64(size)))
+	return span{lo: hi - size, hi: min(hi, l.n), body: l.body}
 }
 
 func (l *loop) ended(s span, err error) {

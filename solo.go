@@ -77,7 +77,7 @@ func (s *solo) step(r governor.Result, began time.Duration) (more bool, w *gate.
 	defer s.lock.Unlock()
 	now, items, rest := s.since, s.current.hi-s.current.lo, 0
 	if s.crew == nil {
-		if rest = s.n - s.next; rest > 0 {
+		if rest = s.rest(); rest > 0 {
 			now = gate.Now()
 		}
 		worth := now-began >= soloTime && float64(now-s.since)*float64(rest) >= float64(worthSharing)*float64(items)

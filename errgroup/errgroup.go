@@ -127,6 +127,8 @@ func (w *work) Run(_ gate.Ticket, f func() error) governor.Result {
 	return gate.Classify(err)
 }
 
+func (w *work) Extend(func() error) bool { return false }
+
 func (w *work) Done(func() error, gate.Report) {
 	select {
 	case <-w.places:

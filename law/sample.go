@@ -139,9 +139,9 @@ func clamp[T cmp.Ordered](x, lo, hi T) T { return max(lo, min(x, hi)) }
 // the CPU busy. Use is steadier than rate but can be waste, so it counts for as
 // much as the rate is in doubt.
 func withLoad(low, high sample, gain, err float64) (float64, float64) {
-	if high.load < 0.5 || low.load == 0 {
+	if high.load < 0.5 || low.load == 0 || low.glance || high.glance { // growing costs CPU too
 		return gain, err
 	}
 	doubt := err * err / (err*err + busyNoise*busyNoise)
-	return gain + doubt*(math.Log(high.load/low.load)-gain), err * math.Sqrt(1-doubt)
+	return gain + doubt*(max(0, math.Log(high.load/low.load))-gain), err * math.Sqrt(1-doubt)
 }

@@ -32,7 +32,11 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 	if t.step > 0 {
 		// Tasks that use the CPU can't gain much beyond filling it.
 		if !t.far && k.at.load > 0 {
-			t.step = min(t.step, math.Log(2/k.at.load))
+			room := 1.4
+			if k.at.glance { // some of that load was the cost of growing
+				room = 2
+			}
+			t.step = min(t.step, math.Log(room/k.at.load))
 		}
 		t.limit = max(int(math.Round(home*math.Exp(t.step))), k.home+1)
 		// A remainder left waiting would cost a whole round trip.
@@ -60,7 +64,7 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 		k.trial.drained = o.Age
 	}
 	if m.tasks == 0 {
-		if t.step > 0 && t.seen.tasks == 0 && o.Bound && (o.Age-k.trial.drained).Seconds() > k.overdue() {
+		if t.step > 0 && t.seen.tasks == 0 && o.Bound && (o.Age-k.trial.drained).Seconds() > k.overdue(m) {
 			// Waiting for a swamped server's answer would keep it swamped.
 			return k.conclude(o, m, verdict{step: step, clear: true, late: true})
 		}
@@ -117,8 +121,11 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 }
 
 // overdue is the time by which some task of an upward trial should have ended.
-func (k *knee) overdue() float64 {
+func (k *knee) overdue(m sample) float64 {
 	wait := 2.5 * k.at.beat * (1 + 2*math.Sqrt(k.at.spread))
+	if m.load > 0.5 { // it is our own CPU that is swamped, and perhaps only warming up
+		wait *= 4
+	}
 	if k.trial.far {
 		wait *= math.Exp(k.trial.step)
 	}
@@ -223,6 +230,10 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		// Load did not cause the slowdown, so slower tasks need more in flight.
 		return k.try(o, trial{step: min(t.upset, maxStep), streak: true}, reason)
 
+	case won && t.step > 0 && !straight && m.load > 0.4 && m.load < 0.9 && v.gain > v.step/3:
+		// A knee made by the CPU is soft, and lies where the CPU is full.
+		return k.try(o, trial{step: min(step, math.Ln2), streak: true}, reason)
+
 	case !straight && step > bold && !t.refine && !t.far && (t.streak || t.upset > 0) && (t.step > 0 || t.upset > 0 || !won):
 		// The knee is no lower than low × gain, by Little's law, and is below high.
 		middle := math.Sqrt(float64(low) * math.Exp(max(v.gain, -step)) * float64(high))
@@ -238,6 +249,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		k.up.step, k.down.step = step/3, step/3
 		k.up.due, k.down.due = k.clock+1, k.clock
 		if queue, ok := k.queue(); ok && queue < 0.15 {
+			k.up.step = max(k.up.step, 0.15)
 			k.up.due, k.down.due = k.clock, k.clock+1 // nothing is queueing, so look up first
 		}
 

@@ -7,8 +7,8 @@ import (
 	"github.com/flyball-go/flyball/internal/governor"
 )
 
-// Work is a supply of tasks. All its methods but Run are called under the
-// gate's lock, so they need none of their own and must be quick.
+// Work is a supply of tasks. All its methods but Run and Extend are called
+// under the gate's lock, so they need none of their own and must be quick.
 type Work[T any] interface {
 	// Ready is how many tasks could start now.
 	Ready() int
@@ -18,6 +18,10 @@ type Work[T any] interface {
 
 	// Run performs it.
 	Run(Ticket, T) governor.Result
+
+	// Extend may add to a task that has just run, which is then run again. It is
+	// called when the lock is taken, as a better use of the slot than waiting.
+	Extend(T) bool
 
 	// Done follows Run, even one that ended its goroutine.
 	Done(T, Report)
@@ -129,6 +133,7 @@ func (c *Crew[T]) Adopt(task T, since time.Duration, change func()) *Worker[T] {
 
 // Resume ends an adopted task, and goes on as Help does.
 func (c *Crew[T]) Resume(w *Worker[T], r governor.Result) {
+	c.gate.mu.Lock()
 	c.finish(w, r, w)
 	c.run(w)
 }
@@ -185,17 +190,25 @@ func (c *Crew[T]) start(t Ticket) {
 func (c *Crew[T]) run(w *Worker[T]) {
 	defer func() {
 		if w.busy { // Run called runtime.Goexit, or is crashing the program
+			c.gate.mu.Lock()
 			c.finish(w, governor.Result{Outcome: governor.Cancelled}, nil)
 		}
 	}()
 	for w.busy {
-		c.finish(w, c.work.Run(w.ticket, w.task), w)
+		r := c.work.Run(w.ticket, w.task)
+		if !c.gate.mu.TryLock() {
+			if c.gate.thronged.Load() && c.work.Extend(w.task) {
+				continue
+			}
+			c.gate.mu.Lock()
+		}
+		c.finish(w, r, w)
 	}
 }
 
-// finish ends w's task, and offers the crew's next one to relief.
+// finish ends w's task, and offers the crew's next one to relief. It is called
+// with the lock held, and releases it.
 func (c *Crew[T]) finish(w *Worker[T], r governor.Result, relief *Worker[T]) {
-	c.gate.mu.Lock()
 	defer c.gate.mu.Unlock()
 	now := c.gate.now()
 	w.busy = false

@@ -5,11 +5,15 @@ package gate
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/internal/line"
 )
+
+// throng is how many tasks it takes for a wait on the lock to become a queue.
+const throng = 16
 
 // A Gate hands out slots in turn. It has no goroutine, and a timer only while
 // something waits.
@@ -20,6 +24,10 @@ type Gate struct {
 	waiting int               // slots that they want in all
 	lenders line.Line[*slot]  // slots that a claim could borrow now
 	free    *slot
+
+	// thronged is set while many tasks run, and the next slot to come free would
+	// go straight back to its crew. It is read without the lock.
+	thronged atomic.Bool
 
 	clock
 	timer  *time.Timer
@@ -100,6 +108,11 @@ func (g *Gate) dispatch(now time.Duration) {
 	}
 	g.gov.Hold(now, g.waiting)
 	g.setTimer(now)
+	running := g.gov.Running()
+	thronged := running >= throng && running <= g.gov.Limit() && g.claims.Len() == 1 && g.gov.Pace() == 0 && g.gov.Lends(now)
+	if thronged != g.thronged.Load() {
+		g.thronged.Store(thronged)
+	}
 }
 
 // next finds a slot for the claim whose turn it is, or returns nil.

@@ -249,7 +249,10 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		took := t.Age(now)
 		g.recent.add(took)
 		g.untimed.allow(took)
-		g.memory.seen = true
+		if !g.memory.seen { // now its cost is known
+			g.memory.seen = true
+			g.memory.readAt = never
+		}
 		g.pacer.served()
 		if t.setting == g.setting {
 			g.round.add(t, took, items, lost, g.done-t.done)
@@ -291,7 +294,7 @@ func (g *Governor) Wake(now time.Duration) time.Duration {
 
 // consult shows the round to the law, and applies what it decides.
 func (g *Governor) consult(now time.Duration) {
-	if now-g.memory.readAt >= busyReading {
+	if g.memory.stale(now, g.limit) {
 		g.guard(now)
 	}
 	typical := g.recent.typical()
@@ -323,7 +326,7 @@ func (g *Governor) apply(now time.Duration, d law.Decision) {
 	g.decision = d
 	g.round = round{began: now, shownAt: now}
 	g.cpu.restart(now, g.Sensors)
-	if rising && now > g.memory.readAt {
+	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
 		g.guard(now)
 	} else {
 		g.enforce()

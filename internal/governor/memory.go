@@ -16,12 +16,11 @@ const (
 	// more slowly when memory is tight.
 	unknownCost = 128 << 20
 
-	// busyReading is the time between readings under load. Readings take
-	// microseconds; rarer ones notice a rise later.
-	busyReading = 4 * time.Millisecond
-
-	// idleReading is the age at which a reading is retaken before work resumes.
-	idleReading = 100 * time.Millisecond
+	// Memory is read every tightReading while the limit is near what fits or tasks
+	// are new, and otherwise every idleReading. A reading is made under the
+	// limiter's lock and can stall on the kernel; rarer ones notice a rise later.
+	tightReading = 4 * time.Millisecond
+	idleReading  = 100 * time.Millisecond
 )
 
 // memoryGuard finds how many tasks fit in memory.
@@ -39,6 +38,7 @@ type memoryGuard struct {
 	used, base int64 // now, and with no task running
 	high       int64 // the most used since peak was last lowered
 	peak       int   // the most tasks at once
+	readPeak   int   // what that was at the last reading
 	reserved   int64
 }
 
@@ -46,9 +46,16 @@ func (m *memoryGuard) reset() {
 	m.ceiling, m.readAt, m.base = math.MaxInt, never, math.MaxInt64
 }
 
+func (m *memoryGuard) stale(now time.Duration, limit int) bool {
+	if limit > m.ceiling/4 || m.peak > 2*m.readPeak {
+		return now-m.readAt >= tightReading
+	}
+	return now-m.readAt >= idleReading
+}
+
 func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
-	idle := running == 0 && now-m.readAt > idleReading
-	m.readAt = now
+	idle := running == 0 && m.readAt != never && now-m.readAt > idleReading
+	m.readAt, m.readPeak = now, m.peak
 	used, room, ok := s.Memory()
 	if !ok {
 		return
