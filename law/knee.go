@@ -45,12 +45,13 @@ const (
 )
 
 type knee struct {
-	home  int     // the best limit known
-	at    sample  // what home gives
-	usual sample  // what home gave before anything else slowed it
-	floor sample  // the quickest that tasks have been, and at what limit
-	clock float64 // round trips since the world last changed
-	noise noise
+	home   int     // the best limit known
+	at     sample  // what home gives
+	usual  sample  // what home gave before anything else slowed it
+	floor  sample  // the quickest that tasks have been, and at what limit
+	clock  float64 // round trips since the world last changed
+	harmed bool    // a modest rise has lowered the rate, so this is no plateau
+	noise  noise
 
 	up, down, far schedule
 	trial         trial // the zero trial while at home
@@ -107,7 +108,7 @@ func (k *knee) decide(o Observation) (Decision, bool) {
 // restart forgets what was learnt, and climbs again from home.
 func (k *knee) restart(home int) {
 	k.move(home, sample{})
-	k.clock, k.floor = 0, sample{}
+	k.clock, k.floor, k.harmed = 0, sample{}, false
 	k.up = schedule{step: maxStep, wait: 1}
 	k.down = schedule{step: maxStep / 4, wait: 2, due: 2}
 	k.far = schedule{wait: 150, due: 150}

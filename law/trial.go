@@ -75,7 +75,7 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	}
 	if !m.settled() {
 		expected := t.streak || t.refine || t.far || t.upset > 0
-		if !expected || t.warm || t.seen.tasks > 0 || step < bold || m.tasks < m.n/5 || o.Elapsed < minBeat {
+		if !expected || t.warm || t.seen.tasks > 0 || step < bold || m.load > 0.85 && t.step > 0 || m.tasks < max(m.n/5, min(3, m.n/3)) || o.Elapsed < minBeat {
 			return Decision{}, false
 		}
 		m = m.glanced(k.counted(o))
@@ -90,8 +90,9 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 	m = t.seen.blend(m, math.Inf(1))
 	v := k.compare(m)
 	bar := price * v.step
-	filling := m.load > 0.5 && k.at.load < 0.9 // a full CPU will stop this soon enough
-	if t.step > 0 && !t.streak && !t.refine && !filling {
+	filling := m.load > 0.5 && k.at.load < 0.8 // a full CPU will stop this soon enough
+	full := m.load > 0.9 && k.at.load > 0.9 && !k.at.glance
+	if t.step > 0 && (full || !t.streak && !t.refine && !filling) {
 		bar += 1.5 * v.err // or noise would ratchet the limit up
 	}
 	v.pays = v.gain > bar
@@ -204,9 +205,12 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		if m.tasks > 0 {
 			lost = trips * (max(0, 1-m.rate/home.rate-v.err/2) + price*(0.5+home.load/2)*max(t.step, 0))
 		}
+		if t.warm {
+			this.wait, longest = max(this.wait, trips), 4*longest // warming up was a cost too
+		}
 		this.wait = min(3*this.wait, max(longest, lost/trialCost))
 		this.step = min(step, math.Ln2) / 2
-		if !v.clear {
+		if !v.clear && (t.step < 0 || v.gain > -0.1) {
 			this.step = min(1.5*step, 0.4)
 		}
 	}
@@ -219,6 +223,9 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		return k.stay("latency keeps rising: there may be neighbours")
 	}
 
+	if t.step > 0 && t.step < maxStep/2 && (v.late || v.gain+2*v.err < -minStep) {
+		k.harmed = true
+	}
 	blind := k.stall.blind
 	k.stall.blind = false
 
@@ -238,7 +245,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		// The knee is no lower than low × gain, by Little's law, and is below high.
 		middle := math.Sqrt(float64(low) * math.Exp(max(v.gain, -step)) * float64(high))
 		if v.late && k.usual.slowdown(home) > 0.15 { // there was a queue already
-			middle = float64(low)
+			middle, k.down.due = float64(low), 0
 		}
 		k.up.step, k.down.step = step/6, step/6
 		if to := math.Log(middle / float64(k.home)); math.Abs(to) > minStep {
@@ -269,7 +276,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 			return k.try(o, trial{step: -next, streak: true}, reason)
 		}
 
-	case !won && t.step > 0 && !v.late && v.gain+2*v.err > -minStep/2 && (t.far || k.clock >= k.far.due && k.crowd.strikes == 0):
+	case !won && t.step > 0 && !v.late && !k.harmed && v.gain > -minStep-min(v.err, 0.1) && (t.far || k.clock >= k.far.due && k.crowd.strikes == 0):
 		// A plateau may be false, and looking past it costs only queueing.
 		if !t.far {
 			k.far.wait *= 2

@@ -4,7 +4,6 @@
 package gate
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +17,7 @@ const throng = 16
 // A Gate hands out slots in turn. It has no goroutine, and a timer only while
 // something waits.
 type Gate struct {
-	mu      sync.Mutex
+	mu      lock
 	gov     *governor.Governor
 	claims  line.Line[*claim] // in the order of their turns
 	waiting int               // slots that they want in all

@@ -1,0 +1,60 @@
+package gate
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// spins is how often a lock is tried before its caller parks, at about a
+// nanosecond a try. Fewer parks workers for nothing; more burns CPU while the
+// holder is descheduled.
+const spins = 3000
+
+// A lock is a mutex that wakes all its waiters at once.
+//
+// The gate is held for a fraction of a microsecond, but the collector may stop
+// its holder, and then every worker parks. sync.Mutex would wake them one at a
+// time, each behind the whole run queue. That convoy never clears, and halves
+// the throughput of hundreds of short tasks.
+type lock struct {
+	mu    sync.Mutex                     // only ever tried
+	freed atomic.Pointer[sync.WaitGroup] // done when mu is; nil unless a caller is parked
+}
+
+func (l *lock) Lock() {
+	if !l.mu.TryLock() {
+		l.wait()
+	}
+}
+
+func (l *lock) TryLock() bool { return l.mu.TryLock() }
+
+func (l *lock) wait() {
+	for {
+		for range spins {
+			if l.mu.TryLock() {
+				return
+			}
+		}
+		freed := l.freed.Load()
+		if freed == nil {
+			freed = new(sync.WaitGroup)
+			if freed.Add(1); !l.freed.CompareAndSwap(nil, freed) {
+				continue
+			}
+		}
+		if l.mu.TryLock() { // its holder may have left before freed was there to see
+			return
+		}
+		freed.Wait()
+	}
+}
+
+func (l *lock) Unlock() {
+	l.mu.Unlock()
+	if l.freed.Load() != nil {
+		if freed := l.freed.Swap(nil); freed != nil {
+			freed.Done()
+		}
+	}
+}
