@@ -45,8 +45,11 @@ var solos = sync.Pool{New: func() any { return new(solo) }}
 func runSolo(ctx context.Context, c *config, n int, whole bool, b body, began time.Duration) (err error) {
 	s, _ := solos.Get().(*solo)
 	s.prepare(ctx, c, n, whole, b)
+	returned := false
 	defer func() { // deferred, since a callback may end this goroutine
-		s.leave()
+		if !returned {
+			s.leave()
+		}
 		if err = s.finish(); s.crew == nil {
 			s.loop = loop{}
 			solos.Put(s)
@@ -64,7 +67,7 @@ func runSolo(ctx context.Context, c *config, n int, whole bool, b body, began ti
 		if worker != nil {
 			s.crew.Resume(worker, r)
 		}
-		if !more {
+		if returned = !more; returned {
 			return nil
 		}
 	}

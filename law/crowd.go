@@ -65,6 +65,17 @@ func (c *crowd) watch(at sample, beats float64) bool {
 	return c.left > 0
 }
 
+// contests is told whether latency moved during the cut that answered a slowdown.
+// It reports whether taking the room back would only feed a contest.
+func (c *crowd) contests(moved bool) bool {
+	if !moved { // the change is the server's own, and is over
+		c.anchor = sample{}
+	}
+	return moved && c.strikes > 0
+}
+
+const suspicion = "latency keeps rising: there may be neighbours"
+
 // chimes reports whether the wall clock has just passed a multiple of the
 // period. Periods are powers of two, so limiters that differ on the round trip
 // still share the rarer one's moments.
@@ -83,7 +94,7 @@ func (k *knee) share(o Observation, m sample) (Decision, bool) {
 		return k.cutWithCrowd(o, jointCut)
 	}
 	if !m.settled() {
-		return Decision{}, false
+		return wait()
 	}
 	c.left -= m.beats
 	if cut := c.cut; cut > 0 && k.at.tasks > 0 {

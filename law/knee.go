@@ -1,9 +1,6 @@
 package law
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 // Knee returns the default law. It seeks the smallest limit that gives nearly
 // the highest rate of successful work, by one rule: try another limit, and keep
@@ -11,10 +8,16 @@ import (
 // throughput. Steps grow while trials win and shrink when they lose.
 func Knee() Law { return &knee{} }
 
-// Steps and gains are natural logarithms of ratios. Times are in round trips.
+// The law rests at its home limit (rest.go), leaves it for a trial (trial.go),
+// compares the two (verdict.go), and plans what to try next (plan.go). Three
+// things can't be settled that way: nothing ends (stall.go), the server refuses
+// (refusal.go), or other limiters answer every move (crowd.go).
+//
+// Steps, gains and slowdowns are natural logarithms of ratios, so 0.1 is about
+// 10%. Time is counted in beats: round trips of a task.
 const (
-	// firstLimit is where a job starts. Higher saves a round trip, and swamps
-	// a server that can take only two or three calls before anything is known.
+	// firstLimit is where a job starts. Higher saves a beat, and swamps a server
+	// that can take only two or three calls before anything is known.
 	firstLimit = 2
 
 	// price is the gain in rate that a step must bring, as a share of the step:
@@ -29,14 +32,15 @@ const (
 	// maxStep bounds the overshoot of a climb. A lower bound climbs more slowly.
 	maxStep = 2 * math.Ln2
 
-	// bold is the step above which a glance at its effect is enough.
+	// bold is the step above which a glance at its effect may be enough. Lower
+	// decides sooner, and more often wrongly.
 	bold = 0.6
 
 	// minStep bounds how closely a sharp peak is found. Smaller steps drown in noise.
 	minStep = 0.06
 
 	// upset is the slowdown at home that is taken for a change in the world.
-	// Lower reacts to hiccups; higher lets neighbours build a longer queue.
+	// Lower reacts to hiccups; higher leaves a longer queue standing.
 	upset = 0.4
 
 	// trialCost is the share of throughput that lost trials may cost in each
@@ -45,22 +49,21 @@ const (
 )
 
 type knee struct {
-	home   int     // the best limit known
-	at     sample  // what home gives
-	usual  sample  // what home gave before anything else slowed it
-	floor  sample  // the quickest that tasks have been, and at what limit
-	clock  float64 // round trips since the world last changed
-	harmed bool    // a modest rise has lowered the rate, so this is no plateau
-	noise  noise
+	home  int    // the best limit known
+	at    sample // what home gives
+	usual sample // what it gave before anything else slowed it
+	floor sample // the quickest that tasks have been, at any limit
+	noise noise
 
+	clock         float64 // beats since the world last changed
 	up, down, far schedule
+	harmed        bool  // a modest rise has lowered the rate, so this is no plateau
 	trial         trial // the zero trial while at home
-
-	done int64 // successes when the round began
+	done          int64 // successes when the round began
 
 	stall   stall
-	crowd   crowd
 	refusal refusal
+	crowd   crowd
 }
 
 // A schedule says when the next trial in one direction is due, and how large.
@@ -74,35 +77,35 @@ func (k *knee) Decide(o Observation) (Decision, bool) {
 	return d, ok
 }
 
-// counted is the round's successes over its length.
-func (k *knee) counted(o Observation) float64 { return float64(o.Done-k.done) / o.Elapsed.Seconds() }
-
 func (k *knee) decide(o Observation) (Decision, bool) {
-	if o.Limit == 0 {
-		k.restart(clamp(firstLimit, o.Min, o.Max))
-		if o.CPU > 0 { // the work has begun on one core, and only computes
-			k.home = clamp(int(math.Ceil(o.Cores)), o.Min, o.Max)
-			k.up, k.down.due = schedule{step: minStep, wait: 4, due: 4}, 8
-		}
-		return k.stay("starting")
-	}
-	if o.Refused > 0 {
+	switch {
+	case o.Limit == 0:
+		return k.start(o)
+	case o.Refused > 0:
 		return k.refused(o)
-	}
-	if k.refusal.pace > 0 {
+	case k.refusal.pace > 0:
 		return k.paced(o)
 	}
 	if d, ok := k.escape(o); ok {
 		return d, true
 	}
-	m := measure(o)
-	if k.crowd.left > 0 {
+	switch m := measure(o); {
+	case k.crowd.left > 0:
 		return k.share(o, m)
-	}
-	if k.trial.limit != 0 {
+	case k.trial.limit != 0:
 		return k.judge(o, m)
+	default:
+		return k.rest(o, m)
 	}
-	return k.rest(o, m)
+}
+
+func (k *knee) start(o Observation) (Decision, bool) {
+	k.restart(clamp(firstLimit, o.Min, o.Max))
+	if o.CPU > 0 { // the work has begun on one core, and only computes
+		k.home = clamp(int(math.Ceil(o.Cores)), o.Min, o.Max)
+		k.up, k.down.due = schedule{step: minStep, wait: 4, due: 4}, 8
+	}
+	return k.stay("starting")
 }
 
 // restart forgets what was learnt, and climbs again from home.
@@ -116,133 +119,36 @@ func (k *knee) restart(home int) {
 
 // move makes limit the home, where m was measured.
 func (k *knee) move(limit int, m sample) {
-	k.home, k.at, k.usual = limit, m, m
-	k.trial = trial{}
-	k.note(m)
+	k.home, k.at, k.usual, k.trial = limit, m, m, trial{}
+	k.lowerFloor(m)
 }
 
-// note keeps m if it shows how quick tasks are with no queue.
-func (k *knee) note(m sample) {
-	if k.floor.tasks < 8 && m.tasks > k.floor.tasks && m.logs < k.floor.logs+upset || k.floor.tasks == 0 || m.tasks >= 4 && m.logs < k.floor.logs-minStep {
-		k.floor = m
-	}
-}
-
-// queue is how much slower tasks are at home than at a lower limit, if that is known.
-// By Little's law, no cut can be much larger and lose nothing.
-func (k *knee) queue() (float64, bool) {
-	if k.floor.tasks == 0 || k.floor.n > 0.8*k.at.n {
-		return 0, false
-	}
-	return max(k.floor.slowdown(k.at), 0), true
-}
-
+// stay starts a round at home.
 func (k *knee) stay(reason string) (Decision, bool) {
 	k.trial = trial{}
 	return Decision{Limit: k.home, Reason: reason}, true
 }
 
-// rest measures home, watches it for a change, and starts trials as they fall due.
-func (k *knee) rest(o Observation, m sample) (Decision, bool) {
-	if m.tasks == 0 {
-		return Decision{}, false
-	}
-	if k.at.tasks == 0 { // nothing to compare with yet: a glance will do
-		if o.Elapsed < minBeat || m.tasks < m.n/4 || k.stall.blind && o.Bound && m.n < 0.6*float64(k.home) {
-			return Decision{}, false
-		}
-		if m.failed == 1 && (o.Done > 0 || k.home >= blindLimit) {
-			return k.stay("every task is failing")
-		}
-		k.move(k.home, m.glanced(k.counted(o)))
-		if o.Bound && k.up.due <= k.clock {
-			return k.try(o, trial{step: k.up.step, streak: k.up.step > bold}, "climbing")
-		}
-		return k.stay("holding")
-	}
-	if d, ok := k.upset(o, m, 0); ok {
-		return d, true
-	}
-	if !m.settled() {
-		return Decision{}, false
-	}
-	if !o.Bound {
-		return k.stay("the limit is not holding work back")
-	}
-	if o.Limit < k.home { // the memory guard has stepped in
-		k.move(o.Limit, m)
-	}
+// wait lets the round go on.
+func wait() (Decision, bool) { return Decision{}, false }
 
-	if m.failed == 1 {
-		return k.stay("every task is failing")
+// lowerFloor keeps m if it shows better how quick tasks are with no queue. A few
+// tasks may be quick by chance, so more of them take their place.
+func (k *knee) lowerFloor(m sample) {
+	f := k.floor
+	surer := f.tasks < 8 && m.tasks > f.tasks && m.logs < f.logs+upset
+	if f.tasks == 0 || surer || m.tasks >= 4 && m.logs < f.logs-minStep {
+		k.floor = m
 	}
-	k.clock += m.beats
-	if faster := -k.at.slowdown(m); !k.at.glance && faster > minStep+3*k.noise.between(k.at, m) {
-		k.move(k.home, m)
-		return k.try(o, trial{step: min(2*faster, maxStep)}, fmt.Sprintf("tasks got %.1f× faster", math.Exp(faster)))
-	}
-	if k.at.load > 0.8 && m.load < 0.4 {
-		k.restart(k.home)
-		return k.stay("the CPU has fallen idle")
-	}
-	k.noise.learn(k.at, m)
-	k.at = k.at.blend(m, k.patience())
-	if k.usual.glance || k.usual.slowdown(k.at) < 0 {
-		k.usual = k.at
-	}
-	if k.crowd.watch(k.at, m.beats) {
-		return k.stay("latency keeps rising: there may be neighbours")
-	}
-
-	up := k.clock >= k.up.due && k.home < o.Max
-	down := k.clock >= k.down.due && k.home > o.Min
-	switch {
-	case k.clock < k.refusal.calm:
-	case down && (!up || k.down.due < k.up.due):
-		step := max(k.down.step, k.resolution())
-		if queue, ok := k.queue(); ok && queue < step/3 && k.down.wait < 100 {
-			k.down.wait *= 3 // it would lose, unless what is known is out of date
-			k.down.due = k.clock + k.down.wait
-			break
-		}
-		return k.try(o, trial{step: -step}, "checking that the limit is needed")
-	case up:
-		return k.try(o, trial{step: max(k.up.step, k.resolution()), streak: k.up.step == maxStep}, "looking for spare capacity")
-	}
-	return k.stay("holding")
 }
 
-// upset cuts the limit if tasks have slowed by more than a step explains. The
-// cut is to what Little's law says would leave no queue. It is only a trial: if
-// the slowdown has nothing to do with load, it loses.
-func (k *knee) upset(o Observation, m sample, explained float64) (Decision, bool) {
-	slower := k.usual.slowdown(m)
-	calm := m
-	calm.spread = k.usual.spread // a round that spans the change is no guide to noise
-	threshold := upset + explained + 3*k.noise.between(k.usual, calm)
-	switch {
-	case k.trial.upset > 0: // the round that raised the alarm may have seen only part of the change
-		threshold = max(threshold, k.usual.slowdown(k.at)+upset)
-	case k.usual.glance && !m.settled():
-		threshold += 3 * upset
+// queue is how much slower tasks are at home than at a lower limit, if that is
+// known. By Little's law, no cut can be much larger and lose nothing.
+func (k *knee) queue() (float64, bool) {
+	if k.floor.tasks == 0 || k.floor.n > 0.8*k.at.n {
+		return 0, false
 	}
-	if slower < threshold {
-		return Decision{}, false
-	}
-	usual := k.usual
-	slower = max(slower, math.Log(m.latency/k.usual.latency))
-	reason := fmt.Sprintf("tasks got %.1f× slower", math.Exp(slower))
-	k.restart(clamp(int(math.Round(m.n)), o.Min, o.Limit))
-	cut := min(slower, math.Log(float64(k.home)/firstLimit))
-	switch {
-	case k.home <= max(firstLimit, o.Min):
-		return k.stay(reason)
-	case m.failed == 1: // no trial can be judged
-		k.home = int(float64(k.home) / math.Exp(cut))
-		return k.stay(reason + ", and fail")
-	}
-	k.at, k.usual = m, usual
-	return k.try(o, trial{step: -cut, upset: slower}, reason)
+	return max(k.floor.slowdown(k.at), 0), true
 }
 
 // patience is how long a trial may run undecided, and how long home is
@@ -256,4 +162,9 @@ func (k *knee) resolution() float64 {
 	full.beats, full.tasks = k.patience(), k.patience()*k.at.tasks/k.at.beats
 	_, err := withLoad(full, full, 0, k.noise.between(full, full))
 	return clamp(3*err, minStep, math.Ln2-0.4*k.at.load)
+}
+
+// glance is m with its rate estimated, for a round that is too short to show it.
+func (k *knee) glance(o Observation, m sample) sample {
+	return m.glanced(float64(o.Done-k.done) / o.Elapsed.Seconds())
 }

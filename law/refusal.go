@@ -137,7 +137,7 @@ func (k *knee) paced(o Observation) (Decision, bool) {
 	r := &k.refusal
 	enough := max(4, 2*o.Concurrency, min(r.calmFor(), 2*calmTasks+r.calmFor()/4)*paceMargin/max(r.step, paceMargin)) // bolder steps come sooner
 	if float64(o.Tasks) < enough || o.Elapsed < 4*minBeat {
-		return Decision{}, false
+		return wait()
 	}
 	if !o.Bound {
 		return r.decision("the pace is not holding work back")

@@ -134,14 +134,3 @@ func (v noise) between(a, b sample) float64 {
 }
 
 func clamp[T cmp.Ordered](x, lo, hi T) T { return max(lo, min(x, hi)) }
-
-// withLoad refines a gain in rate by the gain in CPU use, for work that keeps
-// the CPU busy. Use is steadier than rate but can be waste, so it counts for as
-// much as the rate is in doubt.
-func withLoad(low, high sample, gain, err float64) (float64, float64) {
-	if high.load < 0.5 || low.load == 0 || low.glance || high.glance { // growing costs CPU too
-		return gain, err
-	}
-	doubt := err * err / (err*err + busyNoise*busyNoise)
-	return gain + doubt*(max(0, math.Log(high.load/low.load))-gain), err * math.Sqrt(1-doubt)
-}

@@ -28,21 +28,23 @@ func (k *knee) escape(o Observation) (Decision, bool) {
 		k.stall.after = 0
 	}
 	if o.Quiet < minBeat || o.Waiting == 0 || o.Limit >= o.Max {
-		return Decision{}, false
+		return wait()
 	}
-	limit, reason := 0, ""
+	var limit int
+	var reason string
+	computing := o.Elapsed >= minBeat && math.Abs(o.CPU/float64(o.Running)-1) < 0.3
 	switch cores := int(math.Ceil(o.Cores)); {
-	case o.Limit < cores && o.CPU > 0.7*float64(o.Running) && o.CPU < 1.3*float64(o.Running) && o.Elapsed >= minBeat && o.Quiet > 4*o.Typical:
+	case computing && o.Limit < cores && o.Quiet > 4*o.Typical:
 		limit, reason = min(4*o.Limit, cores), "tasks are computing while cores are idle"
 	case o.Quiet < max(firstStall, 16*o.Typical, 2*k.stall.after):
-		return Decision{}, false
+		return wait()
 	default:
 		// Past the blind limit, one more task tells stuck tasks from a stuck server.
 		limit = o.Running + 1
 		if o.Cores == 0 || o.CPU < 0.9*o.Cores {
 			limit = max(limit, min(2*o.Limit, blindLimit))
 		} else if o.Quiet < 10*firstStall {
-			return Decision{}, false
+			return wait()
 		}
 		k.stall.after = o.Quiet
 		reason = fmt.Sprintf("no task has ended for %v", o.Quiet.Round(time.Millisecond))

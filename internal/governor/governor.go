@@ -249,9 +249,8 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		took := t.Age(now)
 		g.recent.add(took)
 		g.untimed.allow(took)
-		if !g.memory.seen { // now its cost is known
-			g.memory.seen = true
-			g.memory.readAt = never
+		if g.memory.ended(t.met) {
+			g.guard(now)
 		}
 		g.pacer.served()
 		if t.setting == g.setting {

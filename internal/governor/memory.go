@@ -16,8 +16,12 @@ const (
 	// more slowly when memory is tight.
 	unknownCost = 128 << 20
 
-	// Memory is read every tightReading while the limit is near what fits or tasks
-	// are new, and otherwise every idleReading. A reading is made under the
+	// overhead is the growth that a first few tasks cause whatever their size. More
+	// overlooks larger tasks; less overrates small ones.
+	overhead = 8 << 20
+
+	// Memory is read every tightReading while the limit is near what fits, and
+	// otherwise every idleReading. A reading is made under the
 	// limiter's lock and can stall on the kernel; rarer ones notice a rise later.
 	tightReading = 4 * time.Millisecond
 	idleReading  = 100 * time.Millisecond
@@ -38,35 +42,59 @@ type memoryGuard struct {
 	used, base int64 // now, and with no task running
 	high       int64 // the most used since peak was last lowered
 	peak       int   // the most tasks at once
-	readPeak   int   // what that was at the last reading
-	reserved   int64
+
+	proven     int   // the most tasks that one has met and run to its end
+	proving    bool  // that has just risen
+	provenCost int64 // of a task, then
+	worst      int64 // and at any such time
+
+	reserved int64
 }
 
 func (m *memoryGuard) reset() {
 	m.ceiling, m.readAt, m.base = math.MaxInt, never, math.MaxInt64
 }
 
+// ended notes the end of a task, and reports whether memory should be read at
+// once because more is now known of what tasks take.
+func (m *memoryGuard) ended(met int) bool {
+	m.seen = true
+	if met > m.proven+m.proven/8 {
+		m.proven, m.proving = met, true
+	}
+	return m.proving
+}
+
 func (m *memoryGuard) stale(now time.Duration, limit int) bool {
-	if limit > m.ceiling/4 || m.peak > 2*m.readPeak {
+	if limit > m.ceiling/4 {
 		return now-m.readAt >= tightReading
 	}
 	return now-m.readAt >= idleReading
 }
 
 func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
-	idle := running == 0 && m.readAt != never && now-m.readAt > idleReading
-	m.readAt, m.readPeak = now, m.peak
+	idle := running == 0 && !m.proving && now-m.readAt > idleReading
+	m.readAt = now
 	used, room, ok := s.Memory()
 	if !ok {
+		m.proving = false
 		return
 	}
 	m.used = used
 	if idle && m.seen { // whatever is held now is not the tasks'
-		m.base, m.high, m.peak = used, used, 0
+		m.base, m.high, m.peak, m.proven = used, used, 0, 0
 	}
 	m.base, m.high = min(m.base, used), max(m.high, used)
 	if m.peak > 0 {
-		m.cost = (m.high - m.base) / int64(m.peak)
+		mean := (m.high - m.base) / int64(m.peak)
+		if m.proving {
+			m.proving, m.provenCost = false, mean
+			m.worst = max(m.worst, (m.high-m.base-overhead)/int64(m.peak))
+		}
+		// The latest tasks may have yet to allocate. And tasks that have cost less
+		// in a crowd than in a handful may yet all peak together.
+		m.cost = max(mean, m.provenCost)
+		m.cost = max(m.cost, min(m.worst, m.cost*3/2))
 	}
 	others := s.Reserve(0) - m.reserved
 	budget := fill * (float64(used-m.base) + float64(room-others))
