@@ -78,9 +78,10 @@ func runSolo(ctx context.Context, c *config, n int, whole bool, b body, began ti
 func (s *solo) step(r governor.Result, began time.Duration) (more bool, w *gate.Worker[*chunk]) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	now, items, rest := s.since, s.current.hi-s.current.lo, 0
+	now, items := s.since, s.current.hi-s.current.lo
 	if s.crew == nil {
-		if rest = s.rest(); rest > 0 {
+		rest := s.rest()
+		if rest > 0 {
 			now = gate.Now()
 		}
 		worth := now-began >= soloTime && float64(now-s.since)*float64(rest) >= float64(worthSharing)*float64(items)

@@ -101,7 +101,7 @@ func (k *knee) share(o Observation, m sample) (Decision, bool) {
 		c.cut = 0
 		return k.judgeCut(o, m, cut)
 	}
-	k.at = k.at.blend(m, 16/m.n)
+	k.move(k.home, k.at.blend(m, 16/m.n))
 	if c.left <= 0 || c.alone >= 3 {
 		c.left, c.strikes, c.anchor = 0, strikes-1, k.at
 		k.restart(k.home)

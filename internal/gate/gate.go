@@ -11,8 +11,12 @@ import (
 	"github.com/flyball-go/flyball/internal/line"
 )
 
-// throng is how many tasks it takes for a wait on the lock to become a queue.
-const throng = 16
+// A throng is at least that many tasks, one of which ends every throngGap. With
+// fewer or slower ones, a wait for the lock does not become a queue.
+const (
+	throng    = 16
+	throngGap = 50 * time.Microsecond
+)
 
 // A Gate hands out slots in turn. It has no goroutine, and a timer only while
 // something waits.
@@ -108,7 +112,8 @@ func (g *Gate) dispatch(now time.Duration) {
 	g.gov.Hold(now, g.waiting)
 	g.setTimer(now)
 	running := g.gov.Running()
-	thronged := running >= throng && running <= g.gov.Limit() && g.claims.Len() == 1 && g.gov.Pace() == 0 && g.gov.Lends(now)
+	thronged := running >= throng && !g.fake && g.gov.Typical() < time.Duration(running)*throngGap &&
+		running <= g.gov.Limit() && g.claims.Len() == 1 && g.gov.Pace() == 0 && g.gov.Lends(now)
 	if thronged != g.thronged.Load() {
 		g.thronged.Store(thronged)
 	}

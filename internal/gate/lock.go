@@ -27,15 +27,18 @@ func (l *lock) Lock() {
 	}
 }
 
-func (l *lock) TryLock() bool { return l.mu.TryLock() }
+// spin takes the lock, unless its holder seems to have been stopped.
+func (l *lock) spin() bool {
+	for range spins {
+		if l.mu.TryLock() {
+			return true
+		}
+	}
+	return false
+}
 
 func (l *lock) wait() {
-	for {
-		for range spins {
-			if l.mu.TryLock() {
-				return
-			}
-		}
+	for !l.spin() {
 		freed := l.freed.Load()
 		if freed == nil {
 			freed = new(sync.WaitGroup)
