@@ -9,7 +9,7 @@ import (
 
 // maxOvertime bounds the items that a worker runs unreported. More rides out a
 // longer stall, and is later to obey a lower limit.
-const maxOvertime = 4
+const maxOvertime = 8
 
 // overtime is single items that a loop's worker runs after its chunk, when the
 // gate's lock is taken.

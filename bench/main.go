@@ -11,6 +11,7 @@
 //	go run . [flags]            the workload families (-quick takes about two minutes)
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
+//	go run . plots [flags]      the pictures in the docs
 //	go run . published [flags]  the published experiments, rerun
 //	go run . short [flags]      the latency of small loops
 //	go run . sim -json file     saved scores beside the simulator's
@@ -43,6 +44,8 @@ func dispatch(args []string) error {
 		return grainCommand(args[1:])
 	case "memory":
 		return memoryCommand(args[1:])
+	case "plots":
+		return plotsCommand(args[1:])
 	case "published":
 		return publishedCommand(args[1:])
 	case "sim":
@@ -58,7 +61,7 @@ func dispatch(args []string) error {
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want grain, memory, published, short, sim or soak", args[0])
+	return fmt.Errorf("unknown command %q: want grain, memory, plots, published, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.

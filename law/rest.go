@@ -31,7 +31,7 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 	if slower := k.at.slowdown(m); !k.at.glance && math.Abs(slower) > minStep+3*k.noise.between(k.at, m) {
 		return k.changed(o, m, slower)
 	}
-	if k.at.load > 0.8 && m.load < 0.4 {
+	if k.at.load > 0.8 && m.load < 0.4 && k.at.slowdown(m) < minStep && m.rate > 0.8*k.at.rate { // not just descheduled
 		k.restart(k.home)
 		return k.stay("the CPU has fallen idle")
 	}

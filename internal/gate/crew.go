@@ -196,7 +196,7 @@ func (c *Crew[T]) run(w *Worker[T]) {
 	}()
 	for w.busy {
 		r := c.work.Run(w.ticket, w.task)
-		if !c.gate.mu.spin() {
+		if !c.gate.mu.spin(spins / 16) {
 			if c.gate.thronged.Load() && c.work.Extend(w.task) {
 				continue
 			}

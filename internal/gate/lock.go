@@ -28,8 +28,8 @@ func (l *lock) Lock() {
 }
 
 // spin takes the lock, unless its holder seems to have been stopped.
-func (l *lock) spin() bool {
-	for range spins {
+func (l *lock) spin(tries int) bool {
+	for range tries {
 		if l.mu.TryLock() {
 			return true
 		}
@@ -38,7 +38,7 @@ func (l *lock) spin() bool {
 }
 
 func (l *lock) wait() {
-	for !l.spin() {
+	for !l.spin(spins) {
 		freed := l.freed.Load()
 		if freed == nil {
 			freed = new(sync.WaitGroup)
