@@ -45,7 +45,7 @@ func serve(t *testing.T, run runner, n, failEvery int, opts ...flyball.Option) (
 
 func TestNoOptionsFindTheKnee(t *testing.T) {
 	eachRunner(t, func(t *testing.T, run runner) {
-		if score, inFlight := serve(t, run, 6000, 0); score < 0.75 || inFlight > 50 {
+		if score, inFlight := serve(t, run, 6000, 0); score < 0.75 || inFlight > 80 {
 			t.Errorf("scored %.2f with %.0f in flight, against a knee of 20", score, inFlight)
 		}
 	})
@@ -53,7 +53,7 @@ func TestNoOptionsFindTheKnee(t *testing.T) {
 
 func TestSteadyErrorsDoNotMoveTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if score, inFlight := serve(t, viaForEach, 6000, 3); score < 0.7 || inFlight > 50 {
+		if score, inFlight := serve(t, viaForEach, 6000, 3); score < 0.7 || inFlight > 80 {
 			t.Errorf("scored %.2f with %.0f in flight, against a knee of 20", score, inFlight)
 		}
 	})

@@ -136,7 +136,7 @@ func wait() (Decision, bool) { return Decision{}, false }
 // tasks may be quick by chance, so more of them take their place.
 func (k *knee) lowerFloor(m sample) {
 	f := k.floor
-	surer := f.tasks < 8 && m.tasks > f.tasks && m.logs < f.logs+upset
+	surer := f.tasks < 8 && m.tasks > f.tasks && m.logs < f.logs+upset/2
 	if f.tasks == 0 || surer || m.tasks >= 4 && m.logs < f.logs-minStep {
 		k.floor = m
 	}

@@ -68,6 +68,10 @@ func (k *knee) schedules(step float64) (this, other *schedule) {
 // win moves home, and brings the next trials forward.
 func (k *knee) win(r outcome) {
 	usual, size := k.usual, math.Abs(r.step)
+	if r.m.glance && r.step > 0 && !r.verdict.straight() {
+		// Once tasks queue, throughput has nothing to catch up on.
+		r.m.rate = clamp(r.m.seen, min(r.home.rate, r.m.rate), r.m.rate)
+	}
 	k.move(r.limit, r.m)
 	this, other := k.schedules(r.step)
 	this.step, other.step = min(2*size, 0.4), size/2
@@ -162,7 +166,9 @@ func (k *knee) bisect(o Observation, r outcome) (Decision, bool) {
 func (k *knee) settle(size float64) {
 	k.up.step, k.down.step = size/3, size/3
 	k.up.due, k.down.due = k.clock+1, k.clock
-	if queue, ok := k.queue(); ok && queue < 0.15 { // nothing is queueing, so look up first
+	queue, ok := k.queue()
+	k.down.step = max(k.down.step, min(queue/2, math.Ln2))
+	if ok && queue < 0.15 { // nothing is queueing, so look up first
 		k.up.step = max(k.up.step, 0.15)
 		k.up.due, k.down.due = k.clock, k.clock+1
 	}

@@ -32,6 +32,7 @@ type sample struct {
 	failed  float64 // the share of them that failed
 	spread  float64 // relative variance of one task's time
 	load    float64 // the share of the cores that was busy
+	seen    float64 // the rate that a glance saw, before it was estimated
 	glance  bool    // too short for its rate to be more than a guess
 }
 
@@ -64,7 +65,8 @@ func (s sample) glanced(counted float64) sample {
 	if s.load > 0.75 { // Go's scheduler lets some tasks run at full speed while others wait
 		leeway = 1.25
 	}
-	s.rate, s.glance = min(succeeded*s.n/s.latency, leeway*max(s.rate, counted)), true
+	s.seen = max(s.rate, counted)
+	s.rate, s.glance = min(succeeded*s.n/s.latency, leeway*s.seen), true
 	return s
 }
 
