@@ -7,9 +7,9 @@ import (
 )
 
 // A stage is one run of a Stream or Batch. Three parties meet in it: a goroutine
-// that reads the source into the inbox, the engine's workers, and the consumer,
-// who collects their pieces. Only workers hold slots, so waiting for a neighbour
-// is never taken for the stage's own latency.
+// that reads the source into the inbox (inlet.go), the engine's workers, and the
+// consumer, who collects their pieces (outlet.go). Only workers hold slots, so
+// waiting for a neighbour is never taken for the stage's own latency.
 type stage[T, R any] struct {
 	engine
 	process processor[T, R]
@@ -94,58 +94,6 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 	}
 }
 
-// fill reads the source for as long as the window has room.
-func (s *stage[T, R]) fill(in Source[T]) {
-	if s.ctx.Err() != nil {
-		return
-	}
-	for item, err := range in(s.ctx) {
-		if s.ctx.Err() != nil {
-			return
-		}
-		if !s.push(cell[T, R]{in: item, err: err}) {
-			return
-		}
-		if err != nil && !s.keepGoing {
-			break
-		}
-	}
-	if s.ctx.Err() == nil { // or the source may have been cut short
-		s.crew.Update(func() {
-			s.lock.Lock()
-			defer s.lock.Unlock()
-			s.closed = true
-		})
-		wake(s.news)
-	}
-}
-
-// push adds a cell, and waits until there is room for the next.
-func (s *stage[T, R]) push(c cell[T, R]) bool {
-	s.lock.Lock()
-	if len(s.inbox) == cap(s.inbox) {
-		s.inbox = append(make([]cell[T, R], 0, 2*len(s.inbox)+min(s.window.size, 512)), s.inbox...)
-	}
-	s.inbox = append(s.inbox, c)
-	s.read++
-	full := s.read-s.consumed >= s.window.limit(s.ahead())
-	notify := full || c.err != nil || len(s.inbox) >= s.notifyAt
-	s.full = full
-	s.lock.Unlock()
-
-	if notify {
-		s.crew.Update(func() {})
-	}
-	if full {
-		select {
-		case <-s.room:
-		case <-s.ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
 // ahead is the room that batches need to be able to fill.
 func (s *stage[T, R]) ahead() int {
 	if s.whole {
@@ -219,70 +167,6 @@ func (s *stage[T, R]) ended(done span, err error) {
 	if s.starved && key == s.consumed {
 		wake(s.news)
 	}
-}
-
-// drain yields results until they or the consumer end. It returns the error
-// that is to end the stream.
-func (s *stage[T, R]) drain(yield func(R, error) bool) error {
-	for {
-		p, ok, err := s.collect()
-		if !ok {
-			return err
-		}
-		for i := range p.cells {
-			c := p.cells[i]
-			p.cells[i] = cell[T, R]{} // its neighbours may keep the block alive
-			switch {
-			case s.ctx.Err() != nil:
-				return contextError(s.ctx)
-			case c.err != nil && !s.keepGoing:
-				return c.err
-			case !yield(c.out, c.err):
-				return nil
-			}
-		}
-		s.release(p.items)
-	}
-}
-
-// collect waits for the next piece.
-func (s *stage[T, R]) collect() (piece[T, R], bool, error) {
-	for {
-		s.lock.Lock()
-		p, ok := s.pieces[s.consumed]
-		delete(s.pieces, s.consumed)
-		finished := s.closed && s.consumed == s.read
-		s.starved = !ok
-		s.admit()
-		s.lock.Unlock()
-		if ok || finished {
-			return p, ok, nil
-		}
-		select {
-		case <-s.news:
-		case <-s.ctx.Done():
-			return p, false, contextError(s.ctx)
-		}
-	}
-}
-
-// release frees the room of items that the consumer has finished with.
-func (s *stage[T, R]) release(items int) {
-	stats := s.gate.Stats()
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.consumed += items
-	s.window.tune(items, stats, s.size)
-}
-
-// admit wakes the reader once that is worth its while, or the consumer's.
-func (s *stage[T, R]) admit() {
-	limit := s.window.limit(s.ahead())
-	if room := limit - (s.read - s.consumed); s.full && room > 0 && (s.starved || room >= limit/4) {
-		s.full = false
-		wake(s.room)
-	}
-	s.note()
 }
 
 func wake(c chan struct{}) {

@@ -35,40 +35,6 @@ type Config struct {
 	Wary bool
 }
 
-// An Outcome classes an attempt.
-type Outcome uint8
-
-// The outcomes. A cancelled attempt says nothing about the load.
-const (
-	Succeeded Outcome = iota
-	Failed
-	Refused
-	Cancelled
-)
-
-// A Result is how a task ended.
-type Result struct {
-	Outcome    Outcome
-	Items      int           // items attempted; 0 means 1
-	Whole      bool          // they share the outcome; otherwise all but the last succeeded
-	RetryAfter time.Duration // how long a refusing server asked to be left alone
-}
-
-// A Task is the governor's note of a task's start.
-type Task struct {
-	start    time.Duration
-	done     int64 // items that had succeeded by then
-	met      int   // tasks in flight, this one included
-	setting  int   // counts changes of limit or pace
-	stalls   int
-	full     bool // the limit was nearly reached
-	untimed  bool
-	borrowed bool // it runs in another task's slot
-}
-
-// Age is how long the task has been running.
-func (t *Task) Age(now time.Duration) time.Duration { return max(now-t.start, 0) }
-
 // A Governor is not safe for concurrent use.
 type Governor struct {
 	Config
@@ -289,71 +255,4 @@ func (g *Governor) Wake(now time.Duration) time.Duration {
 		return min(now+wait, g.pacer.next)
 	}
 	return now + wait
-}
-
-// consult shows the round to the law, and applies what it decides.
-func (g *Governor) consult(now time.Duration) {
-	if g.memory.stale(now, g.limit) {
-		g.guard(now)
-	}
-	typical := g.recent.typical()
-	o := g.round.observe(now, now-g.held <= 2*typical)
-	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
-	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
-	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
-	if g.running > 0 {
-		o.Quiet = now - g.progress
-	}
-	o.CPU, o.Cores = g.cpu.read(now, g.Sensors)
-	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
-	if d, ok := g.Law.Decide(o); ok {
-		g.apply(now, d)
-	}
-}
-
-// apply starts a round under d, clamped to sense.
-func (g *Governor) apply(now time.Duration, d law.Decision) {
-	d.Limit = max(g.Min, min(d.Limit, g.Max))
-	if !(d.Pace > 0) || math.IsInf(d.Pace, 1) {
-		d.Pace = 0
-	}
-	if d.Pace != g.decision.Pace {
-		g.setting++
-		g.reason = d.Reason
-	}
-	rising := d.Limit > g.decision.Limit
-	g.decision = d
-	g.round = round{began: now, shownAt: now}
-	g.cpu.restart(now, g.Sensors)
-	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
-		g.guard(now)
-	} else {
-		g.enforce()
-	}
-}
-
-func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.memory.ceiling)) }
-
-// guard takes a fresh reading of memory.
-func (g *Governor) guard(now time.Duration) {
-	g.memory.read(now, g.Sensors, g.running)
-	g.enforce()
-}
-
-// enforce sets the limit to the law's, or to what memory allows if that is less.
-func (g *Governor) enforce() {
-	limit, reason := g.decision.Limit, g.decision.Reason
-	if ceiling := g.ceiling(); ceiling < limit {
-		limit, reason = ceiling, "memory has no room for more tasks"
-	}
-	if g.running > 0 || g.waiting > 0 {
-		g.memory.reserve(g.Sensors, limit)
-	}
-	if limit == g.limit {
-		return
-	}
-	g.limit, g.reason = limit, reason
-	if g.memory.seen { // the first tasks to end are worth measuring under any limit
-		g.setting++
-	}
 }

@@ -21,8 +21,8 @@ const (
 	overhead = 8 << 20
 
 	// Memory is read every tightReading while the limit is near what fits, and
-	// otherwise every idleReading. A reading is made under the
-	// limiter's lock and can stall on the kernel; rarer ones notice a rise later.
+	// otherwise every idleReading. A reading is made under the limiter's lock and
+	// can stall on the kernel; rarer ones notice a rise later.
 	tightReading = 4 * time.Millisecond
 	idleReading  = 100 * time.Millisecond
 )

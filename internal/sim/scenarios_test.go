@@ -182,6 +182,7 @@ func TestBatchingServer(t *testing.T) {
 }
 
 func TestIdleThenFlood(t *testing.T) {
+	// A slow consumer looks the same to a limiter: work comes as room is made for it.
 	for name, burst := range map[string]int{"trickle": 1, "bursts": 6} {
 		scenario(t, name, func(r run) {
 			k, d := r.count(10, 100), r.duration(5*ms, 50*ms)

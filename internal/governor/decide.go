@@ -1,0 +1,77 @@
+package governor
+
+import (
+	"math"
+	"time"
+
+	"github.com/flyball-go/flyball/law"
+)
+
+// consult shows the round to the law, and applies what it decides.
+func (g *Governor) consult(now time.Duration) {
+	if g.memory.stale(now, g.limit) {
+		g.guard(now)
+	}
+	typical := g.recent.typical()
+	o := g.round.observe(now, now-g.held <= 2*typical)
+	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
+	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
+	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
+	if g.running > 0 {
+		o.Quiet = now - g.progress
+	}
+	o.CPU, o.Cores = g.cpu.read(now, g.Sensors)
+	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
+	if d, ok := g.Law.Decide(o); ok {
+		g.apply(now, d)
+	}
+}
+
+// apply starts a round under d, clamped to sense.
+func (g *Governor) apply(now time.Duration, d law.Decision) {
+	d.Limit = max(g.Min, min(d.Limit, g.Max))
+	if !(d.Pace > 0) || math.IsInf(d.Pace, 1) {
+		d.Pace = 0
+	}
+	if d.Pace != g.decision.Pace {
+		g.setting++
+		g.reason = d.Reason
+	}
+	rising, moved := d.Limit > g.decision.Limit, d.Limit != g.decision.Limit
+	g.decision = d
+	g.round = round{began: now, shownAt: now}
+	g.cpu.restart(now, g.Sensors)
+	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
+		g.memory.read(now, g.Sensors, g.running)
+	}
+	g.enforce(moved)
+}
+
+func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.memory.ceiling)) }
+
+// guard takes a fresh reading of memory.
+func (g *Governor) guard(now time.Duration) {
+	g.memory.read(now, g.Sensors, g.running)
+	g.enforce(false)
+}
+
+// enforce sets the limit to the law's, or to what memory allows if that is less.
+func (g *Governor) enforce(decided bool) {
+	limit, reason := g.decision.Limit, g.decision.Reason
+	if ceiling := g.ceiling(); ceiling < limit {
+		limit, reason = ceiling, "memory has no room for more tasks"
+	}
+	if g.running > 0 || g.waiting > 0 {
+		g.memory.reserve(g.Sensors, limit)
+	}
+	if limit == g.limit {
+		return
+	}
+	// The first tasks to end are worth measuring under any limit. And the guard's
+	// ceiling flutters with each reading, which must not void every measurement.
+	flutter := !decided && limit > g.limit-g.limit/8 && limit < g.limit+g.limit/8
+	if g.memory.seen && !flutter {
+		g.setting++
+	}
+	g.limit, g.reason = limit, reason
+}

@@ -1,0 +1,37 @@
+package governor
+
+import "time"
+
+// An Outcome classes an attempt.
+type Outcome uint8
+
+// The outcomes. A cancelled attempt says nothing about the load.
+const (
+	Succeeded Outcome = iota
+	Failed
+	Refused
+	Cancelled
+)
+
+// A Result is how a task ended.
+type Result struct {
+	Outcome    Outcome
+	Items      int           // items attempted; 0 means 1
+	Whole      bool          // they share the outcome; otherwise all but the last succeeded
+	RetryAfter time.Duration // how long a refusing server asked to be left alone
+}
+
+// A Task is the governor's note of a task's start.
+type Task struct {
+	start    time.Duration
+	done     int64 // items that had succeeded by then
+	met      int   // tasks in flight, this one included
+	setting  int   // counts changes of limit or pace
+	stalls   int
+	full     bool // the limit was nearly reached
+	untimed  bool
+	borrowed bool // it runs in another task's slot
+}
+
+// Age is how long the task has been running.
+func (t *Task) Age(now time.Duration) time.Duration { return max(now-t.start, 0) }
