@@ -53,9 +53,7 @@ func simCommand(args []string) error {
 			if r.Params.Family != f || len(r.Runs["flyball"]) == 0 {
 				continue
 			}
-			if err := r.agree(byLength, cores, *reps); err != nil {
-				return fmt.Errorf("%s: %w", r.Params.Name(), err)
-			}
+			r.agree(byLength, cores, *reps)
 		}
 		for _, w := range slices.SortedFunc(maps.Keys(byLength), func(a, b window) int { return cmp.Compare(a.To, b.To) }) {
 			all := byLength[w]
@@ -89,24 +87,20 @@ func readRecord(path string) (rec record, cores int, err error) {
 }
 
 // agree adds r's real and simulated scores to those of each length.
-func (r result) agree(byLength map[window][]agreement, cores, reps int) error {
-	scores, err := r.simulatedScores(cores, reps)
-	if err != nil {
-		return err
-	}
+func (r result) agree(byLength map[window][]agreement, cores, reps int) {
+	scores := r.simulatedScores(cores, reps)
 	if r.Params.Family == workload.Shift {
 		whole := window{To: r.Windows[len(r.Windows)-1].To}
 		byLength[whole] = append(byLength[whole], agreement{r.Params.Name(), r.shiftFigure("flyball").score, mean(scores)})
-		return nil
+		return
 	}
 	for i, w := range r.Windows {
 		byLength[w] = append(byLength[w], agreement{r.Params.Name(), r.figure("flyball", i).score, scores[i]})
 	}
-	return nil
 }
 
 // simulatedScores follows study.measure, and returns a score for each window.
-func (r result) simulatedScores(cores, reps int) ([]float64, error) {
+func (r result) simulatedScores(cores, reps int) []float64 {
 	medians := func(p workload.Params, newLaw func() law.Law, windows []window) []float64 {
 		runs := make([][]float64, len(windows))
 		for rep := range reps {
@@ -122,17 +116,12 @@ func (r result) simulatedScores(cores, reps int) ([]float64, error) {
 	}
 	var best []float64
 	for _, part := range r.Params.Steady() {
-		l, err := sweep(cmp.Or(part.K, cores), func(limit int) (float64, error) {
-			return simulate(likeness(part, cores, 0), law.Fixed(limit), partWindows)[len(partWindows)-1], nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		best = append(best, medians(part, func() law.Law { return law.Fixed(l.Best) }, partWindows)...)
+		knee := cmp.Or(part.K, cores) // with exact timers, no sweep is needed to find it
+		best = append(best, medians(part, func() law.Law { return law.Fixed(knee) }, partWindows)...)
 	}
 	scores := medians(r.Params, law.Knee, r.Windows)
 	for i := range scores {
 		scores[i] = ratio(scores[i], best[i])
 	}
-	return scores, nil
+	return scores
 }
