@@ -22,6 +22,13 @@ type Config struct {
 	Insistent, Computing bool // see governor.Config
 }
 
+// Sensed is a law for tasks that run in other processes, with sensors to stand
+// in for this one's.
+type Sensed struct {
+	law.Law
+	Sensors governor.Sensors
+}
+
 // New returns an idle gate.
 func New(c Config) *Gate {
 	now := Now()
@@ -35,6 +42,9 @@ func New(c Config) *Gate {
 		Insistent: c.Insistent,
 		Computing: c.Computing,
 		Wary:      c.MemoryLimit > 0,
+	}
+	if s, ok := c.Law.(Sensed); ok {
+		gc.Law, gc.Sensors = s.Law, s.Sensors
 	}
 	if n, ok := Pinned(); ok {
 		n = max(gc.Min, min(n, cmp.Or(c.Max, n)))
