@@ -5,6 +5,15 @@ import (
 	"os"
 
 	"github.com/flyball-go/flyball/internal/cli"
+	"github.com/flyball-go/flyball/internal/run"
+	"github.com/flyball-go/flyball/internal/xargs"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(flyball()) }
+
+func flyball() int {
+	return cli.Main(
+		run.Command(),
+		xargs.Command(),
+	)
+}

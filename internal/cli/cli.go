@@ -1,4 +1,5 @@
-// Package cli joins the verbs into the flyball command.
+// Package cli is the root of the flyball command. It imports no verb, so that
+// the tests of one verb need not link the others.
 package cli
 
 import (
@@ -9,19 +10,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/internal/exit"
-	"github.com/flyball-go/flyball/internal/run"
-	"github.com/flyball-go/flyball/internal/xargs"
 )
 
-// Main runs the command with the process's arguments, and returns its exit code.
-func Main() int {
+// Main runs a command made of verbs with the process's arguments, and returns
+// its exit code: that of an [exit.Error], or 1 for any other error.
+func Main(verbs ...*cobra.Command) int {
 	root := &cobra.Command{
-		Use:           "flyball",
-		Short:         "Run jobs in parallel, with no number to guess",
+		Use:   "flyball",
+		Short: "Run jobs in parallel, with no number to guess",
+		Long: `flyball runs jobs in parallel, and finds how many to run at once as it goes: more
+while that is faster, and fewer when the machine or a server is struggling.`,
+		Example: `  flyball run gzip ::: *.log                        # as GNU parallel, with no -j
+  flyball run -k curl -sS {} :::: urls.txt          # output in the order of the input
+  find . -name '*.png' -print0 | flyball xargs -0 -n1 optipng   # as xargs, with no -P
+  source <(flyball completion bash)                 # or zsh, fish, powershell`,
+		Version:       Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(run.Command(), xargs.Command())
+	root.SetVersionTemplate("flyball {{.Version}}\n")
+	root.SetFlagErrorFunc(Usage)
+	root.AddCommand(verbs...)
 	verb, err := root.ExecuteC()
 	if err == nil {
 		return 0
@@ -34,4 +43,9 @@ func Main() int {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", verb.CommandPath(), err)
 	}
 	return e.Code
+}
+
+// Usage adds to err, a mistake in the arguments of verb, where to find help.
+func Usage(verb *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'", err, verb.CommandPath())
 }
