@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +44,18 @@ while that is faster, and fewer when the machine or a server is struggling.`,
 	if e.Err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", verb.CommandPath(), err)
 	}
+	if e.Signal != 0 {
+		raise(e.Signal)
+	}
 	return e.Code
+}
+
+// raise returns only if the process can't die of s.
+func raise(s os.Signal) {
+	signal.Reset(s)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+		time.Sleep(time.Second) // another thread may be the one to receive it
+	}
 }
 
 // Usage adds to err, a mistake in the arguments of verb, where to find help.

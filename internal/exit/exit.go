@@ -1,13 +1,22 @@
 // Package exit lets a verb of the command choose the exit code.
 package exit
 
-import "fmt"
+import (
+	"fmt"
+	"syscall"
+)
 
 // An Error ends the command with Code. Err is printed first, unless it is nil.
 type Error struct {
 	Code int
 	Err  error
+
+	Signal syscall.Signal // if set, the command dies of it where the OS allows
 }
+
+// Signalled ends the command as if it had not caught s. A shell reports that as
+// 128+s too, but only a real death makes it leave a loop at Ctrl-C.
+func Signalled(s syscall.Signal) *Error { return &Error{Code: 128 + int(s), Signal: s} }
 
 func (e *Error) Error() string {
 	if e.Err == nil {

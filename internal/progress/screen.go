@@ -25,7 +25,7 @@ type screen interface {
 type log struct{ out io.Writer }
 
 func (l log) show(f frame) time.Duration {
-	fmt.Fprintln(l.out, f.render(math.MaxInt, style{unicode: speaksUTF8()}))
+	fmt.Fprintln(l.out, f.render(math.MaxInt, style{unicode: UTF8Locale()}))
 	return logPeriod
 }
 
@@ -66,7 +66,7 @@ func openTerminal(f *os.File) (*terminal, bool) {
 		columns, _, _ := term.GetSize(fd)
 		return cmp.Or(max(columns, 0), 80)
 	}
-	return &terminal{out: f, width: width, style: style{os.Getenv("NO_COLOR") == "", speaksUTF8()}}, true
+	return &terminal{out: f, width: width, style: style{os.Getenv("NO_COLOR") == "", UTF8Locale()}}, true
 }
 
 func (t *terminal) show(f frame) time.Duration {
@@ -93,7 +93,8 @@ func (t *terminal) write(s string) {
 	}
 }
 
-func speaksUTF8() bool {
+// UTF8Locale reports whether the user's locale says that text is shown as UTF-8.
+func UTF8Locale() bool {
 	locale := strings.ToUpper(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
 	return runtime.GOOS == "windows" || strings.Contains(locale, "UTF-8") || strings.Contains(locale, "UTF8")
 }
