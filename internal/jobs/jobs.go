@@ -1,24 +1,30 @@
 // Package jobs runs child processes under a Limiter that is fed with the CPU and
 // memory of their whole process trees.
+//
+// The Limiter finds how many jobs pay. What else a job may have to wait for
+// (memory, processes, a delay, a token of make's) is checked as it is given a Slot.
 package jobs
 
 import (
-	"context"
+	"cmp"
 	"errors"
+	"math"
 	"os"
-	"os/exec"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/jobserver"
+	"github.com/flyball-go/flyball/law"
 )
 
 // Config sets up a Pool. The zero value adapts.
 type Config struct {
 	Fixed       int              // run this many at once, and do not adapt
 	Max         int              // a ceiling on adapting
-	MemoryLimit int64            // on all jobs together
+	MemoryLimit int64            // on all jobs together; it holds beside Fixed too
 	MinFree     int64            // start no job while the machine has less available
 	Delay       time.Duration    // the least time between starts
 	Options     []flyball.Option // for the Limiter
@@ -26,137 +32,71 @@ type Config struct {
 
 // A Pool starts jobs. It is safe for concurrent use.
 type Pool struct {
-	limiter *flyball.Limiter
+	config   Config
+	limiter  *flyball.Limiter
+	launcher *launcher
+	meter    *meter
+	tokens   *jobserver.Client // nil outside make
+	shortage shortage
+	files    int // how many jobs the file descriptors should do for
 
-	mu    sync.Mutex
-	taken []bool
+	turn chan struct{} // held by the one Acquire that watches an obstacle
+	idle atomic.Int32  // permits whose holders are waiting for a slot
+
+	mu        sync.Mutex // never taken under the limiter's lock
+	taken     []bool     // by slot number
+	held      int
+	notBefore time.Time
+	freed     chan struct{} // closed at the next release, if not nil
 }
 
 // NewPool returns a Pool, which joins the GNU make jobserver if there is one.
+// Jobs get the environment as it is now.
 func NewPool(c Config) (*Pool, error) {
-	opts := c.Options
-	if c.Fixed > 0 {
-		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithMax(c.Fixed))
-	} else if c.Max > 0 {
-		opts = append(opts, flyball.WithMax(c.Max))
+	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay)) < 0 {
+		return nil, errors.New("a number of jobs, a size or a delay is negative")
 	}
-	return &Pool{limiter: flyball.NewLimiter(opts...)}, nil
+	p := &Pool{config: c, files: math.MaxInt, turn: make(chan struct{}, 1)}
+	var inherited []int
+	var err error
+	if p.tokens = jobserver.Join(os.Getenv("MAKEFLAGS")); p.tokens != nil {
+		inherited = p.tokens.Inherited()
+	}
+	if p.launcher, err = newLauncher(inherited); err != nil {
+		return nil, errors.Join(err, p.leaveJobserver())
+	}
+
+	_, pinned := gate.Pinned()
+	adapts := c.Fixed == 0 && !pinned
+	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
+	opts := []flyball.Option{flyball.WithLaw(func() law.Law {
+		return gate.Sensed{Law: &bounded{Law: law.Knee(), pool: p}, Sensors: p.meter}
+	})}
+	opts = append(opts, c.Options...)
+	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
+		opts = append(opts, flyball.WithMax(most))
+	}
+	if c.Fixed > 0 {
+		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithLaw(func() law.Law {
+			return gate.Sensed{Law: law.Fixed(c.Fixed), Sensors: p.meter}
+		}))
+	} else {
+		p.files = (fileLimit() - spareFiles) / filesPerJob
+	}
+	p.limiter = flyball.NewLimiter(opts...)
+	return p, nil
 }
 
-// Close gives back what the pool holds, once every slot has been released.
-func (p *Pool) Close() error { return nil }
+// Close gives back what the pool holds, once every slot has been released. On a
+// way out that can't wait for that, it still returns make's tokens.
+func (p *Pool) Close() error { return errors.Join(p.leaveJobserver(), p.launcher.close()) }
+
+func (p *Pool) leaveJobserver() error {
+	if p.tokens == nil {
+		return nil
+	}
+	return p.tokens.Close()
+}
 
 // Limiter returns the pool's limiter.
 func (p *Pool) Limiter() *flyball.Limiter { return p.limiter }
-
-// Interruptible returns a context that ends on SIGINT, SIGTERM or SIGHUP, with
-// an *Interrupt as its cause. Jobs that run under it are passed the signal.
-func Interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithCancel(ctx)
-}
-
-// An Interrupt is a signal that the command received.
-type Interrupt struct{ Signal syscall.Signal }
-
-func (i *Interrupt) Error() string { return i.Signal.String() }
-
-// A Slot is the right to run one job.
-type Slot struct {
-	Number int // from 1; the lowest that is not in use
-
-	pool   *Pool
-	permit flyball.Permit
-}
-
-// Acquire waits until a job may start. Call it only with a job in hand.
-func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
-	permit, err := p.limiter.Acquire(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i := 0
-	for i < len(p.taken) && p.taken[i] {
-		i++
-	}
-	if i == len(p.taken) {
-		p.taken = append(p.taken, false)
-	}
-	p.taken[i] = true
-	return &Slot{i + 1, p, permit}, nil
-}
-
-// Release gives the slot back. The law learns from err as from any task's.
-func (s *Slot) Release(err error) {
-	s.pool.mu.Lock()
-	s.pool.taken[s.Number-1] = false
-	s.pool.mu.Unlock()
-	s.permit.Release(err)
-}
-
-// Scarce reports whether err means that file descriptors, processes or memory
-// ran out. Release the slot with flyball.Overloaded(err), and try the job again.
-func Scarce(err error) bool {
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) ||
-		errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
-}
-
-// A Command is a program to run with no shell.
-type Command struct {
-	Args                  []string // the first is looked up in PATH
-	Env                   []string // added to this process's
-	Stdin, Stdout, Stderr *os.File // nil is the null device; the caller closes them, any time after Start
-	Timeout               time.Duration
-}
-
-// A Process is a job that has started, in a process group of its own.
-type Process struct {
-	cmd    *exec.Cmd
-	began  time.Time
-	cancel context.CancelFunc
-}
-
-// Start starts c. If ctx ends or the timeout passes, the whole group is ended.
-// An error that is fs.ErrNotExist means that the program was not found.
-func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Env = append(os.Environ(), c.Env...)
-	if c.Stdin != nil {
-		cmd.Stdin = c.Stdin
-	}
-	if c.Stdout != nil {
-		cmd.Stdout = c.Stdout
-	}
-	if c.Stderr != nil {
-		cmd.Stderr = c.Stderr
-	}
-	if err := cmd.Start(); err != nil {
-		cancel()
-		return nil, err
-	}
-	return &Process{cmd, time.Now(), cancel}, nil
-}
-
-// An Exit is how a job ended.
-type Exit struct {
-	Code     int            // 0 if a signal ended it
-	Signal   syscall.Signal // 0 if none did
-	TimedOut bool
-	Began    time.Time
-	Took     time.Duration
-}
-
-// Wait returns when the job has ended.
-func (p *Process) Wait() Exit {
-	defer p.cancel()
-	_ = p.cmd.Wait()
-	e := Exit{Began: p.began, Took: time.Since(p.began)}
-	if status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		e.Signal = status.Signal()
-	} else {
-		e.Code = status.ExitStatus()
-	}
-	return e
-}

@@ -9,13 +9,14 @@ import (
 
 // cgroups lists the cgroups that bind this process: its own, and those of
 // their ancestors that are mounted where it can see them.
-type cgroups struct{ cpu, memory []cgroup }
+type cgroups struct{ cpu, memory, pids []cgroup }
 
 func findCgroups(fsys fs.FS) (cgroups, bool) {
 	memberships, mounts := text(fsys, "proc/self/cgroup"), text(fsys, "proc/self/mountinfo")
 	return cgroups{
 		cpu:    lineage(memberships, mounts, "cpu"),
 		memory: lineage(memberships, mounts, "memory"),
+		pids:   lineage(memberships, mounts, "pids"),
 	}, memberships != "" && mounts != ""
 }
 

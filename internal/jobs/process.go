@@ -1,0 +1,158 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// grace is how long a job has between the signal to end and SIGKILL. Longer lets
+// it clean up, and keeps the user waiting on one that ignores the signal.
+const grace = 2 * time.Second
+
+// A Command is a program to run with no shell.
+type Command struct {
+	Args                  []string // the first is looked up in PATH
+	Env                   []string // added to this process's
+	Stdin, Stdout, Stderr *os.File // nil is the null device; the caller closes them, any time after Start
+	Timeout               time.Duration
+}
+
+// An Exit is how a job ended.
+type Exit struct {
+	Code     int            // 0 if a signal ended it
+	Signal   syscall.Signal // 0 if none did
+	TimedOut bool
+	Began    time.Time
+	Took     time.Duration
+
+	CPU        time.Duration // user and system time of its tree
+	PeakMemory int64         // bytes, of its tree; may be 0 for a job both brief and small
+}
+
+// A Process is a job that has started, in a process group of its own.
+type Process struct {
+	group
+	meter  *meter
+	began  time.Time
+	detach func() bool // from its context
+
+	// Until the leader is reaped its number can't be reused, so the group is
+	// signalled only under mu and before then.
+	mu       sync.Mutex
+	reaped   bool
+	ending   chan struct{} // closed when an attempt to end the group is over
+	timer    *time.Timer
+	timedOut bool
+	exit     Exit
+}
+
+// Start starts c. If ctx ends or the timeout passes, the whole group is ended.
+// An error that is fs.ErrNotExist means that the program was not found. Every
+// Process must be waited for.
+func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if len(c.Args) == 0 {
+		return nil, &fs.PathError{Op: "exec", Err: syscall.ENOENT}
+	}
+	p := &Process{meter: s.pool.meter}
+	if err := family.start(p, s.pool.launcher, c); err != nil {
+		return nil, err
+	}
+	if delay := s.pool.config.Delay; delay > 0 {
+		s.pool.mu.Lock()
+		s.pool.postpone(delay)
+		s.pool.mu.Unlock()
+	}
+	p.meter.started(p)
+	p.detach = context.AfterFunc(ctx, func() {
+		if i, ok := errors.AsType[*Interrupt](context.Cause(ctx)); ok {
+			p.end(i.Signal, false)
+		} else {
+			p.end(syscall.SIGTERM, false)
+		}
+	})
+	if c.Timeout > 0 {
+		p.endAfter(c.Timeout)
+	}
+	return p, nil
+}
+
+// endAfter times the job out, not counting the time for which it is suspended.
+func (p *Process) endAfter(d time.Duration) {
+	paused := family.pausedFor()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reaped {
+		return
+	}
+	p.timer = time.AfterFunc(d, func() {
+		if owed := family.pausedFor() - paused; owed > 0 {
+			p.endAfter(owed)
+		} else {
+			p.end(syscall.SIGTERM, true)
+		}
+	})
+}
+
+// end sends the group sig, and kills what is left of it after the grace.
+func (p *Process) end(sig syscall.Signal, timeout bool) {
+	p.mu.Lock()
+	if p.reaped || p.ending != nil {
+		p.mu.Unlock()
+		return
+	}
+	p.ending, p.timedOut = make(chan struct{}), timeout
+	defer close(p.ending)
+	p.mu.Unlock()
+
+	for _, sig := range []syscall.Signal{sig, syscall.SIGKILL} {
+		p.terminate(sig)
+		for began := time.Now(); time.Since(began) < grace && p.alive(); {
+			time.Sleep(time.Millisecond + time.Since(began)/8)
+		}
+	}
+}
+
+// whileRunning calls f unless the job's leader has been reaped.
+func (p *Process) whileRunning(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.reaped {
+		f()
+	}
+}
+
+// Wait returns when the job has ended: its first process, or if it was told to
+// end, all of its group. Call it once.
+func (p *Process) Wait() Exit {
+	p.await()
+	p.detach()
+	p.mu.Lock()
+	if p.timer != nil {
+		p.timer.Stop()
+	}
+	e := p.exit
+	e.TimedOut, e.Began, e.Took = p.timedOut, p.began, time.Since(p.began)
+	p.mu.Unlock()
+	family.remove(p)
+	p.meter.ended(p, &e)
+	return e
+}
+
+// Memory returns the bytes that the job's tree held at the latest sample, with
+// the page cache left out. It is 0 before the first and after Wait.
+func (p *Process) Memory() int64 {
+	p.meter.mu.Lock()
+	defer p.meter.mu.Unlock()
+	if a := p.meter.accounts[p]; a != nil {
+		return a.usage.Memory
+	}
+	return 0
+}
