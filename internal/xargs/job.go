@@ -28,7 +28,7 @@ const (
 const (
 	// The bounds of the pause before a command that found processes or descriptors
 	// scarce is tried again. Shorter spins, and longer leaves room unused.
-	firstPause, longestPause = time.Millisecond, 250 * time.Millisecond
+	firstPause, longestPause = time.Millisecond, 50 * time.Millisecond
 	// How long scarcity may last while none of our commands is there to end it.
 	patience = 10 * time.Second
 )
@@ -37,32 +37,50 @@ var errFailed = errors.New("the command failed")
 
 // job runs args to its end, and releases slot.
 func (r *runner) job(slot *jobs.Slot, args []string) {
+	p, err := r.start(slot, args)
+	if jobs.Scarce(err) {
+		if slot, p, err = r.retry(slot, args, err); slot == nil {
+			return
+		}
+	}
+	switch items := args[len(r.command):]; {
+	case err == nil:
+		r.alive.Add(1)
+		ended := p.Wait()
+		r.alive.Add(-1)
+		slot.Release(r.judge(ended)) // judged first, so that nothing starts after an abort
+		r.progress.Add(1)
+	case errors.Is(err, syscall.E2BIG) && len(items) > 1:
+		r.job(slot, slices.Concat(r.command, items[:len(items)/2]))
+		if slot = r.acquire(); slot != nil {
+			r.job(slot, slices.Concat(r.command, items[len(items)/2:]))
+		}
+	default:
+		r.cannotStart(startCode(err), fmt.Errorf("%s: %w", args[0], cause(err)))
+		slot.Release(err)
+	}
+}
+
+// retry starts args once there are processes and descriptors to spare. It returns
+// a nil slot if the run ends first.
+func (r *runner) retry(slot *jobs.Slot, args []string, err error) (*jobs.Slot, *jobs.Process, error) {
+	slot.Release(flyball.Overloaded(err))
+	r.retrying.Lock()
+	defer r.retrying.Unlock()
 	hopeful := time.Now()
-	for pause := firstPause; slot != nil; pause = min(2*pause, longestPause) {
-		p, err := r.start(slot, args)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		if slot = r.acquire(); slot == nil {
+			return nil, nil, err
+		}
 		if r.alive.Load() > 0 {
 			hopeful = time.Now()
 		}
-		switch items := args[len(r.command):]; {
-		case err == nil:
-			r.alive.Add(1)
-			ended := p.Wait()
-			r.alive.Add(-1)
-			slot.Release(r.judge(ended)) // judged first, so that nothing starts after an abort
-			r.progress.Add(1)
-			return
-		case errors.Is(err, syscall.E2BIG) && len(items) > 1:
-			r.job(slot, args[:len(args)-len(items)/2])
-			args = slices.Concat(r.command, items[len(items)-len(items)/2:])
-		case jobs.Scarce(err) && time.Since(hopeful) < patience:
-			slot.Release(flyball.Overloaded(err))
-			time.Sleep(pause)
-		default:
-			r.cannotStart(startCode(err), fmt.Errorf("%s: %w", args[0], cause(err)))
-			slot.Release(err)
-			return
+		p, err := r.start(slot, args)
+		if !jobs.Scarce(err) || time.Since(hopeful) > patience {
+			return slot, p, err
 		}
-		slot = r.acquire()
+		slot.Release(flyball.Overloaded(err))
+		time.Sleep(pause)
 	}
 }
 

@@ -26,9 +26,10 @@ type runner struct {
 	admit     context.Context // ends first if a command aborts the run, and the others go on
 	abort     context.CancelCauseFunc
 
-	feeding sync.Mutex // held by feed, except while it waits for input
-	running sync.WaitGroup
-	alive   atomic.Int64 // commands that have started and not ended
+	feeding  sync.Mutex // held while a command line is launched
+	retrying sync.Mutex // keeps new commands from piling up behind one that could not start
+	running  sync.WaitGroup
+	alive    atomic.Int64 // commands that have started and not ended
 
 	failed   atomic.Bool // a command exited with 1 to 254
 	cutShort atomic.Bool // a command line was never run
@@ -58,10 +59,8 @@ func run(ctx context.Context, c *config) error {
 	}
 	defer r.jobs.Close()
 	if c.bar {
-		r.progress = progress.Start(progress.Config{Out: os.Stderr, Force: true, Stats: r.jobs.Limiter().Stats})
+		r.startBar(in)
 		defer r.progress.Stop()
-		warn := c.warn
-		c.warn = func(format string, a ...any) { r.progress.Around(func() { warn(format, a...) }) }
 	}
 
 	// A read can't be cancelled, so an interrupt leaves feed behind.
@@ -80,7 +79,6 @@ func run(ctx context.Context, c *config) error {
 
 // feed launches each command line in order, and reports whether the input was sound.
 func (r *runner) feed(in io.Reader) bool {
-	n := 0
 	for args, err := range commandLines(r.config, in, argmax.Limit()) {
 		if err != nil {
 			r.warn("%v", err)
@@ -89,9 +87,7 @@ func (r *runner) feed(in io.Reader) bool {
 		if !r.launch(args) {
 			return true
 		}
-		n++
 	}
-	r.progress.SetTotal(n)
 	return true
 }
 
@@ -100,7 +96,9 @@ func (r *runner) feed(in io.Reader) bool {
 func (r *runner) launch(args []string) bool {
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
+	r.retrying.Lock()
 	slot := r.acquire()
+	r.retrying.Unlock()
 	if slot == nil {
 		return false
 	}
