@@ -22,10 +22,15 @@ func Main(verbs ...*cobra.Command) int {
 		Short: "Run jobs in parallel, with no number to guess",
 		Long: `flyball runs jobs in parallel, and finds how many to run at once as it goes: more
 while that is faster, and fewer when the machine or a server is struggling.`,
-		Example: `  flyball run gzip ::: *.log                        # as GNU parallel, with no -j
-  flyball run -k curl -sS {} :::: urls.txt          # output in the order of the input
-  find . -name '*.png' -print0 | flyball xargs -0 -n1 optipng   # as xargs, with no -P
-  source <(flyball completion bash)                 # or zsh, fish, powershell`,
+		Example: `  # As GNU parallel, with no -j:
+  flyball run gzip ::: *.log
+  flyball run -k curl -sS {} :::: urls.txt
+
+  # As xargs, with no -P:
+  find . -name '*.png' -print0 | flyball xargs -0 -n1 optipng
+
+  # Completions, here for bash (which needs the bash-completion package):
+  source <(flyball completion bash)`,
 		Version:       Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -16,7 +16,13 @@ type Error struct {
 
 // Signalled ends the command as if it had not caught s. A shell reports that as
 // 128+s too, but only a real death makes it leave a loop at Ctrl-C.
-func Signalled(s syscall.Signal) *Error { return &Error{Code: 128 + int(s), Signal: s} }
+func Signalled(s syscall.Signal) *Error {
+	e := &Error{Code: 128 + int(s)}
+	if s == syscall.SIGINT || s == syscall.SIGTERM || s == syscall.SIGHUP { // Go dies quietly of no others
+		e.Signal = s
+	}
+	return e
+}
 
 func (e *Error) Error() string {
 	if e.Err == nil {

@@ -3,11 +3,11 @@ package xargs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/flyball-go/flyball/internal/argmax"
 	"github.com/flyball-go/flyball/internal/exit"
@@ -26,10 +26,8 @@ type runner struct {
 	admit     context.Context // ends first if a command aborts the run, and the others go on
 	abort     context.CancelCauseFunc
 
-	feeding  sync.Mutex // held while a command line is launched
-	retrying sync.Mutex // keeps new commands from piling up behind one that could not start
-	running  sync.WaitGroup
-	alive    atomic.Int64 // commands that have started and not ended
+	feeding sync.Mutex // held while a command line is launched
+	running sync.WaitGroup
 
 	failed   atomic.Bool // a command exited with 1 to 254
 	cutShort atomic.Bool // a command line was never run
@@ -96,14 +94,14 @@ func (r *runner) feed(in io.Reader) bool {
 func (r *runner) launch(args []string) bool {
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
-	r.retrying.Lock()
 	slot := r.acquire()
-	r.retrying.Unlock()
 	if slot == nil {
 		return false
 	}
-	if r.trace {
-		r.progress.Around(func() { fmt.Fprint(os.Stderr, traceLine(args, progress.UTF8Locale())) })
+	if r.trace && errors.Is(r.printTrace(args), syscall.EPIPE) {
+		r.abort(&exit.Error{Code: exitClosedPipe})
+		slot.Release(context.Canceled)
+		return false
 	}
 	if r.pool.Fixed == 1 || r.pool.Max == 1 {
 		r.job(slot, args) // so that even one that is tried again keeps its place
@@ -111,6 +109,12 @@ func (r *runner) launch(args []string) bool {
 		r.running.Go(func() { r.job(slot, args) })
 	}
 	return true
+}
+
+func (r *runner) printTrace(args []string) (err error) {
+	line := traceLine(args, progress.UTF8Locale())
+	r.progress.Around(func() { _, err = os.Stderr.WriteString(line) })
+	return err
 }
 
 // acquire returns nil if no more commands may start.

@@ -140,6 +140,20 @@ func TestAClosedPipeEndsTheRunQuietly(t *testing.T) {
 	}
 }
 
+func TestAClosedPipeEndsATrace(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Close()
+	defer w.Close()
+	cmd := command(t, "-tn1", "true")
+	cmd.Stdin, cmd.Stderr = strings.NewReader("a b c"), w
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != exitClosedPipe {
+		t.Error(cmd.ProcessState)
+	}
+}
+
 func TestTheBarIsShownOnlyWhenAsked(t *testing.T) {
 	if _, stderr := observe(t, command(t, "-n1", "--bar"), "a b c"); !strings.Contains(stderr, "3 done") {
 		t.Errorf("with --bar: %q", stderr)
