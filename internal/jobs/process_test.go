@@ -1,0 +1,124 @@
+//go:build unix
+
+package jobs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/flyball-go/flyball/internal/tree"
+)
+
+func TestExits(t *testing.T) {
+	pool := newPool(t, Config{Fixed: 3})
+	for script, want := range map[string]Exit{"exit 0": {}, "exit 7": {Code: 7}, "kill -9 $$": {Signal: syscall.SIGKILL}} {
+		p, _ := start(t.Context(), t, pool, sh(script))
+		if e := p.Wait(); e.Code != want.Code || e.Signal != want.Signal || e.TimedOut || e.Took <= 0 {
+			t.Errorf("%s: %+v", script, e)
+		}
+	}
+}
+
+func TestWaitingWithNoDescriptor(t *testing.T) {
+	p, _ := start(t.Context(), t, newPool(t, Config{}), sh("sleep 0.05; exit 3"))
+	children.until(p.reap)
+	if p.exit.Code != 3 {
+		t.Errorf("%+v", p.exit)
+	}
+	family.remove(p)
+	p.meter.ended(p, &p.exit)
+}
+
+func TestProgramsAreFoundAsByExecvp(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, mode := range map[string]os.FileMode{"a/both": 0o644, "a/denied": 0o644, "b/both": 0o755, "b/moved": 0o755, "moved": 0o755} {
+		must(t, errors.Join(os.MkdirAll("a", 0o755), os.MkdirAll("b", 0o755), os.WriteFile(name, []byte("echo "+name+" $1 $WHO"), mode)))
+	}
+	t.Setenv("PATH", "missing:a:b:")
+	t.Setenv("WHO", "old")
+	pool := newPool(t, Config{Fixed: 9})
+	expect := func(name, want string) {
+		p, out := start(t.Context(), t, pool, Command{Args: []string{name, "x"}, Env: []string{"WHO=new"}})
+		if got, _ := io.ReadAll(out); p.Wait().Code != 0 || string(got) != want+" x new\n" {
+			t.Errorf("%s printed %q", name, got)
+		}
+	}
+	expect("both", "b/both")
+	expect("moved", "b/moved")
+	must(t, os.Remove("b/moved"))
+	expect("moved", "moved")
+
+	slot := acquire(t, pool)
+	for name, want := range map[string]error{"denied": fs.ErrPermission, "./a": fs.ErrPermission, "absent": fs.ErrNotExist, "./absent": fs.ErrNotExist, "": fs.ErrNotExist} {
+		if _, err := slot.Start(t.Context(), Command{Args: []string{name}}); !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", name, err, want)
+		}
+	}
+}
+
+func TestTimeoutEndsTheGroup(t *testing.T) {
+	t.Parallel()
+	c := sh("sleep 100 & sleep 100")
+	c.Timeout = 100 * time.Millisecond
+	p, out := start(t.Context(), t, newPool(t, Config{}), c)
+	if e := p.Wait(); !e.TimedOut || e.Signal != syscall.SIGTERM || tree.Alive(p.pid) {
+		t.Errorf("%+v", e)
+	}
+	_, _ = io.ReadAll(out) // an orphan would hold it open
+}
+
+func TestStubbornGrandchildIsKilledAfterTheGrace(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	p, out := start(ctx, t, newPool(t, Config{}), sh("(trap '' TERM; echo 1; sleep 100) & wait"))
+	readNumber(t, out)
+	cancel()
+	if e := p.Wait(); e.TimedOut || e.Took < grace || tree.Alive(p.pid) {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestSignalsReachTheJobs(t *testing.T) {
+	t.Parallel()
+	for name, sig := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP} {
+		if inherited, _ := exec.Command("sh", "-c", "kill -"+name+" $$; echo ignored").Output(); len(inherited) > 0 {
+			continue
+		}
+		cmd, out := driver(t, 2, 5, "trap 'echo got "+name+"' "+name+"; sh -c 'echo $PPID; exec sleep 100'")
+		groups := []int{readNumber(t, out), readNumber(t, out)}
+		must(t, cmd.Process.Signal(sig))
+		rest, _ := io.ReadAll(out)
+		if cmd.Wait() == nil || strings.Count(string(rest), "got "+name) != 2 || !strings.Contains(string(rest), sig.String()) {
+			t.Errorf("%s: %s", name, rest)
+		}
+		if tree.Alive(groups[0]) || tree.Alive(groups[1]) {
+			t.Errorf("%s left an orphan", name)
+		}
+	}
+}
+
+func TestSuspendAndResume(t *testing.T) {
+	t.Parallel()
+	cmd, out := driver(t, 1, 1, "echo $$; exec sleep 100")
+	job := readNumber(t, out)
+	both := func(want bool) func() bool {
+		return func() bool {
+			u, _ := new(tree.Census).Take([]int{job, cmd.Process.Pid})
+			return u[job].Stopped == want && u[cmd.Process.Pid].Stopped == want
+		}
+	}
+	must(t, cmd.Process.Signal(syscall.SIGTSTP))
+	eventually(t, "both stop", both(true))
+	must(t, cmd.Process.Signal(syscall.SIGCONT))
+	eventually(t, "both resume", both(false))
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait()
+}
