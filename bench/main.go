@@ -13,6 +13,7 @@
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . plots [flags]      the pictures in the docs
 //	go run . published [flags]  the published experiments, rerun
+//	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
 //	go run . sim -json file     saved scores beside the simulator's
 //	go run . soak [flags]       a long search for leaks
@@ -50,18 +51,22 @@ func dispatch(args []string) error {
 		return publishedCommand(args[1:])
 	case "sim":
 		return simCommand(args[1:])
+	case "shell":
+		return shellCommand(args[1:])
 	case "short":
 		return shortCommand(args[1:])
 	case "soak":
 		return soakCommand(args[1:])
 	case childCommandName:
 		return childCommand()
+	case hogChildName:
+		return hogChild()
 	case publishedChildName:
 		return answer(publishedChild)
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want grain, memory, plots, published, short, sim or soak", args[0])
+	return fmt.Errorf("unknown command %q: want grain, memory, plots, published, shell, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.

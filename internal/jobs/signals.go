@@ -12,7 +12,7 @@ import (
 )
 
 // An Interrupt is a signal that the command received.
-type Interrupt struct{ Signal syscall.Signal }
+type Interrupt struct{ Signal syscall.Signal } //nolint:errname // it is the cause of a context, not a failure
 
 func (i *Interrupt) Error() string { return i.Signal.String() }
 
