@@ -1,0 +1,97 @@
+package inputs
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/flyball-go/flyball/internal/lines"
+)
+
+// Blocks says how to cut a stream into whole lines, byte for byte.
+type Blocks struct {
+	Size   int  // the most bytes in a block, unless one line has more
+	Lines  int  // if set, the lines in a block, whatever their size
+	Header bool // put the first line at the start of every block
+}
+
+// Read yields the blocks of r, which are the caller's to keep. An error ends it.
+func (b Blocks) Read(r io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		c := cutter{in: bufio.NewReaderSize(r, 64<<10)}
+		var header []byte
+		if b.Header {
+			header = c.line(nil)
+		}
+		for c.err == nil || len(c.rest) > 0 {
+			block := slices.Clone(header)
+			if b.Lines == 0 {
+				block = c.fill(block, b.Size)
+			}
+			for n := 0; n < b.Lines && c.err == nil; n++ {
+				block = c.line(block)
+			}
+			if c.failed() || len(block) > len(header) && !yield(block, nil) {
+				break
+			}
+		}
+		if c.failed() {
+			yield(nil, fmt.Errorf("line %d: %w", c.lines+1, c.err))
+		}
+	}
+}
+
+type cutter struct {
+	in    *bufio.Reader
+	rest  []byte // the start of a line that did not fit
+	lines int
+	err   error
+}
+
+func (c *cutter) failed() bool { return c.err != nil && !errors.Is(c.err, io.EOF) }
+
+// line appends the next line to block.
+func (c *cutter) line(block []byte) []byte {
+	start := len(block)
+	block, c.rest = append(block, c.rest...), nil
+	for {
+		piece, err := c.in.ReadSlice('\n')
+		if block = append(block, piece...); len(block)-start > lines.MaxLength+1 {
+			err = errTooLong
+		}
+		if err == nil {
+			c.lines++
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			c.err = err
+			return block
+		}
+	}
+}
+
+// fill appends the lines that fit in size bytes to block, and at least one.
+func (c *cutter) fill(block []byte, size int) []byte {
+	start := len(block)
+	block, c.rest = append(block, c.rest...), nil
+	for len(block)-start < size && c.err == nil {
+		missing := size - (len(block) - start)
+		block = slices.Grow(block, min(missing, max(len(block), 1<<20))) // a huge size may never be needed
+		var n int
+		n, c.err = c.in.Read(block[len(block):min(cap(block), len(block)+missing)])
+		block = block[:len(block)+n]
+	}
+	c.lines += bytes.Count(block[start:], []byte("\n"))
+	if c.err != nil {
+		return block
+	}
+	end := start + bytes.LastIndexByte(block[start:], '\n') + 1
+	block, c.rest = block[:end], slices.Clone(block[end:])
+	if end == start {
+		return c.line(block)
+	}
+	return block
+}

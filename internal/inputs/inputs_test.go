@@ -1,0 +1,107 @@
+package inputs
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func readFile(t *testing.T, f Flags, text string) string {
+	f.Files = []string{filepath.Join(t.TempDir(), "list")}
+	if err := os.WriteFile(f.Files[0], []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	list, err := f.Open(nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer list.Close()
+	var got string
+	for input, err := range list.Read(func(names []string) { got += fmt.Sprint(names) }) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got += fmt.Sprintf("%q", input)
+	}
+	return got
+}
+
+func TestListsSavedOnWindows(t *testing.T) {
+	f := Flags{Header: true, Columns: regexp.MustCompile(",")}
+	for _, text := range []string{"a,b\n1,2\n", "\ufeffa,b\r\n1,2\r\n", "\na,b\n1,2", "\xff\xfea\x00,\x00b\x00\r\x00\n\x001\x00,\x002\x00"} {
+		if got := readFile(t, f, text); got != `[a b]["1" "2"]` {
+			t.Errorf("%q gave %s", text, got)
+		}
+	}
+	if got := readFile(t, Flags{Null: true}, "\xff\xfea\r\n\x00b"); got != `["\xff\xfea\r\n"]["b"]` {
+		t.Errorf("-0 gave %s", got)
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+
+func TestEndlessRecordIsRefusedWithItsNumber(t *testing.T) {
+	var last error
+	for _, last = range delimited(io.MultiReader(strings.NewReader("a\x00"), endless{}), []byte{0}) {
+	}
+	if fmt.Sprint(last) != "input 2: it is longer than 64 MiB" {
+		t.Errorf("got %v", last)
+	}
+	for _, last = range (Blocks{Size: 10}).Read(io.MultiReader(strings.NewReader("a\nb\n"), endless{})) {
+	}
+	if fmt.Sprint(last) != "line 3: it is longer than 64 MiB" {
+		t.Errorf("got %v", last)
+	}
+}
+
+func FuzzDelimited(f *testing.F) {
+	f.Add("a\x00\x00b", `\0`)
+	f.Add("aabab", "ab")
+	f.Add("a\t-\t", `\x09`)
+	f.Fuzz(func(t *testing.T, text, flag string) {
+		delimiter, err := unescape(flag)
+		if err != nil {
+			return
+		}
+		want := strings.Split(text, delimiter)
+		if want[len(want)-1] == "" {
+			want = want[:len(want)-1]
+		}
+		var got []string
+		for record := range delimited(iotest.HalfReader(strings.NewReader(text)), []byte(delimiter)) {
+			got = append(got, record)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func FuzzBlocks(f *testing.F) {
+	f.Add("1\n22\n333333\n\n4", uint8(3), uint8(0))
+	f.Add("1\n22\n333333\n\n4", uint8(0), uint8(2))
+	f.Fuzz(func(t *testing.T, text string, size, count uint8) {
+		b := Blocks{Size: int(size) + 1, Lines: int(count % 4)}
+		var got string
+		for block, err := range b.Read(iotest.DataErrReader(strings.NewReader(text))) {
+			got += string(block)
+			n, last := len(slices.Collect(bytes.Lines(block))), len(got) == len(text)
+			if err != nil || n == 0 || !last && block[len(block)-1] != '\n' ||
+				b.Lines == 0 && n > 1 && len(block) > b.Size || b.Lines > 0 && n != b.Lines && !last {
+				t.Fatalf("got the block %q, %v", block, err)
+			}
+		}
+		if got != text {
+			t.Errorf("got %q", got)
+		}
+	})
+}

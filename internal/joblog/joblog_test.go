@@ -1,0 +1,93 @@
+package joblog
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func done(t *testing.T, path string, onlySucceeded bool) (seqs []int) {
+	set, err := Done(path, onlySucceeded)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for seq := range 3 * pageBits {
+		if set.Has(seq) {
+			seqs = append(seqs, seq)
+		}
+	}
+	return seqs
+}
+
+func save(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "log")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Each sample has a success, a failure, a signal, a timeout, and a command of two lines.
+func TestSamples(t *testing.T) {
+	for _, name := range []string{"flyball.tsv", "parallel-20221122.tsv"} {
+		text, err := os.ReadFile(filepath.Join("testdata", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, form := range []string{string(text), "\ufeff" + strings.ReplaceAll(string(text), "\n", "\r\n\r\n")} {
+			path := save(t, form)
+			if all, good := done(t, path, false), done(t, path, true); !slices.Equal(all, []int{1, 2, 3, 4, 5}) || !slices.Equal(good, []int{1, 5}) {
+				t.Errorf("%s has %v, of which %v succeeded", name, all, good)
+			}
+		}
+	}
+}
+
+func TestLogTornAtAnyByte(t *testing.T) {
+	const entry = "2049\t:\t1.500\t     0.250\t1\t2\t0\t0\ta\x00b\n"
+	whole := header + "1\t:\t1.000\t     0.001\t0\t0\t0\t0\ttrue\n"
+	for n := range len(whole) + 1 {
+		path := save(t, whole[:n])
+		log, err := Open(path, true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := log.Write(Entry{2049, time.UnixMilli(1500), time.Second / 4, 1, 2, 0, 0, "a\nb"}); err != nil {
+			t.Fatal(err)
+		}
+		log.Close()
+		want, seqs := header+entry, []int{2049}
+		if n == len(whole) {
+			want, seqs = whole+entry, []int{1, 2049}
+		}
+		if got, _ := os.ReadFile(path); string(got) != want || !slices.Equal(done(t, path, true), seqs) {
+			t.Fatalf("torn at %d, it became %q", n, got)
+		}
+	}
+}
+
+func TestOtherFilesAreLeftAlone(t *testing.T) {
+	for _, text := range []string{"notes\nno last newline", "\xff\xfeS\x00"} {
+		path := save(t, text)
+		_, err := Open(path, true)
+		if got, _ := os.ReadFile(path); err == nil || string(got) != text {
+			t.Errorf("got %v, and %q", err, got)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("7\t:\t1.0\t  0.1\t0\t0\t0\t0\ta\tb")
+	f.Add("7\t:\t18\t:\t1.0\t  0.1\t0\t0\t0\t0\ta")
+	f.Fuzz(func(t *testing.T, line string) {
+		if seq, _, ok := parse(line); ok {
+			set := Set{}
+			if set.add(seq); !set.Has(seq) || set.Has(seq-1) {
+				t.Errorf("the set of %d is wrong", seq)
+			}
+		}
+	})
+}

@@ -1,0 +1,179 @@
+package output
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"time"
+)
+
+// A Job is the output of one job, over all its attempts.
+type Job struct {
+	printer *Printer
+	tag     string
+
+	mu      sync.Mutex
+	streams [2]stream
+	live    bool // lines are printed as they come
+	lost    bool // some could not be held
+	waited  time.Duration
+
+	// Under the printer's lock.
+	ended        bool
+	printed      func()
+	held, behind int64
+}
+
+// A Stream is one of a job's two.
+type Stream int
+
+// The streams, in the order that they are printed.
+const (
+	Stdout Stream = iota
+	Stderr
+)
+
+type stream struct {
+	buffer
+	to      io.Writer
+	size    int64
+	midline bool
+}
+
+// Write adds p to one of j's streams.
+func (j *Job) Write(to Stream, p []byte) {
+	began := time.Now()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	s := &j.streams[to]
+	s.size += int64(len(p))
+	if j.live && bytes.ContainsAny(p, lineEnds) {
+		end := bytes.LastIndexAny(p, lineEnds) + 1
+		j.hold(s, p[:end])
+		j.printer.block(1)
+		j.print(s)
+		j.printer.block(-1)
+		j.waited += time.Since(began)
+		p = p[end:]
+	}
+	j.hold(s, p)
+}
+
+// Note adds text to j's standard error, at the start of a line. It never waits
+// for printing: the text goes with whatever is printed next.
+func (j *Job) Note(text string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	s := &j.streams[Stderr]
+	if n := len(s.tail); n > 0 && s.tail[n-1] != '\n' {
+		text = "\n" + text
+	}
+	j.hold(s, []byte(text))
+}
+
+// lineEnds counts a carriage return, so that progress meters show and keep their tags.
+const lineEnds = "\n\r"
+
+func (j *Job) hold(s *stream, p []byte) {
+	if !j.lost {
+		j.check(s.write(p))
+	}
+}
+
+func (j *Job) check(err error) {
+	if err != nil {
+		j.lost = true
+		j.printer.Failed(err)
+	}
+}
+
+// Size returns the bytes that this attempt wrote to standard output.
+func (j *Job) Size() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.streams[Stdout].size
+}
+
+// Waited returns how long this attempt was held up by the printing of its lines.
+func (j *Job) Waited() time.Duration {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.waited
+}
+
+// Discard drops what has not been printed, for another attempt or for good.
+func (j *Job) Discard() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.waited = 0
+	for i := range j.streams {
+		j.streams[i].reset()
+		j.streams[i].size = 0
+	}
+}
+
+// pack returns the memory and disk that j takes, after moving it to disk if asked.
+func (j *Job) pack(toDisk bool) (memory, disk int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i := range j.streams {
+		s := &j.streams[i]
+		if toDisk && len(s.tail) > jobCost {
+			j.check(s.spill())
+		}
+		if len(s.tail) == 0 {
+			s.tail = nil
+		}
+		memory += int64(cap(s.tail))
+		disk += int64(len(s.spilled)) * blockSize
+	}
+	return memory, disk
+}
+
+// flush prints what j holds, and any later lines as they come. It reports
+// whether all of j has been printed so far.
+func (j *Job) flush() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.live = true
+	j.print(&j.streams[Stdout], &j.streams[Stderr])
+	return !j.lost
+}
+
+func (j *Job) print(streams ...*stream) {
+	if j.lost || streams[0].empty() && streams[len(streams)-1].empty() {
+		return
+	}
+	j.lost = !j.printer.write(func() error {
+		for _, s := range streams {
+			if err := s.drain(func(p []byte) error { return j.emit(s, p) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// emit writes p, with the tag before each line.
+func (j *Job) emit(s *stream, p []byte) (err error) {
+	if j.tag == "" {
+		_, err = s.to.Write(p)
+		return err
+	}
+	tagged := j.printer.tagged[:0]
+	for len(p) > 0 && err == nil {
+		if !s.midline {
+			tagged = append(tagged, j.tag...)
+		}
+		end := bytes.IndexAny(p, lineEnds) + 1
+		if s.midline = end == 0; s.midline {
+			end = len(p)
+		}
+		if tagged, p = append(tagged, p[:end]...), p[end:]; len(tagged) >= blockSize || len(p) == 0 {
+			_, err = s.to.Write(tagged)
+			tagged = tagged[:0]
+		}
+	}
+	j.printer.tagged = tagged
+	return err
+}

@@ -1,0 +1,154 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/joblog"
+	"github.com/flyball-go/flyball/internal/jobs"
+	"github.com/flyball-go/flyball/internal/output"
+)
+
+const (
+	// A refused job is retried as the library retries an item: maxRefusals times,
+	// and as often again if the limit was too high, which outlasts an outage of
+	// three to six seconds. Longer waits outlast more, and leave the last jobs late.
+	maxRefusals  = 10
+	firstBackoff = 10 * time.Millisecond
+	maxBackoff   = 2 * time.Second
+
+	// No new job starts while maxRetrying wait to be tried again. More would spend
+	// more of the input on an outage; fewer lets a few bad inputs hold up the rest.
+	maxRetrying = 256
+)
+
+var errFailed = errors.New("the job failed")
+
+// A job is a task over all its attempts.
+type job struct {
+	*runner
+	task
+	out *output.Job
+
+	command            string // of the latest attempt
+	failures, refusals int
+}
+
+// run tries j until it has ended for good, first in slot, which may be nil.
+func (j *job) run(slot *jobs.Slot) {
+	defer j.unprinted.Done()
+	for slot != nil {
+		e, backoff, again := j.try(slot)
+		if !again {
+			j.retrying.add(-j.turn())
+			j.print(e)
+			return
+		}
+		j.out.Discard()
+		j.retrying.add(1)
+		select {
+		case <-time.After(backoff):
+		case <-j.admitting.Done():
+		}
+		slot = j.acquire()
+		j.retrying.add(-1)
+	}
+	j.out.End(0, nil) // it is left for --resume
+}
+
+// try makes an attempt and releases slot. It reports whether another is needed.
+func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bool) {
+	var met int // how many ran beside it
+	if j.overload != nil {
+		met = j.jobs.Limiter().Stats().InFlight
+	}
+	e, err := j.attempt(slot)
+	if e.TimedOut {
+		j.say("job %d timed out after %v: %s", j.seq, j.timeout, j.command)
+	}
+	if j.ungroup && status(e) != 0 && output.Unread(os.Stdout) {
+		j.abort(output.ErrClosedPipe)
+	}
+	switch {
+	case j.running.Err() != nil: // we may have ended it
+		slot.Release(context.Canceled)
+		return e, 0, true
+	case err != nil:
+		slot.Release(flyball.Overloaded(err))
+		return e, 0, true
+	case !e.TimedOut && slices.Contains(j.overload, e.Code):
+		slot.Release(flyball.Overloaded(errFailed))
+		probing := met > j.jobs.Limiter().Stats().Limit
+		if j.refusals++; j.refusals <= maxRefusals || probing && j.refusals <= 2*maxRefusals {
+			backoff = min(firstBackoff<<(j.refusals-1), maxBackoff)
+			return e, backoff/2 + rand.N(backoff/2), true
+		}
+		j.say("job %d was refused %d times: %s", j.seq, j.refusals, j.command)
+		j.refusals = 0
+	}
+	// The slot is kept until --halt has had its say.
+	defer slot.Release(j.lesson(e))
+	if status(e) != 0 {
+		if j.failures++; j.failures != j.tries {
+			return e, 0, true
+		}
+	}
+	if j.record(status(e)) {
+		j.say("job %d %s: %s", j.seq, j.halt.verb(), j.command)
+	}
+	return e, 0, false
+}
+
+// lesson returns what the law should learn from an attempt.
+func (j *job) lesson(e jobs.Exit) error {
+	switch {
+	case j.out.Waited() > e.Took/2: // its time is the consumer's
+		return context.Canceled
+	case status(e) != 0:
+		return errFailed
+	}
+	return nil
+}
+
+// status returns e as a shell would give it, or 255 for a timeout.
+func status(e jobs.Exit) int {
+	switch {
+	case e.TimedOut:
+		return exitError
+	case e.Signal != 0:
+		return 128 + int(e.Signal)
+	}
+	return e.Code
+}
+
+// say adds a line of ours to the job's standard error.
+func (j *job) say(format string, args ...any) {
+	j.out.Note(fmt.Sprintf("flyball run: "+format+"\n", args...))
+}
+
+// print hands over the job's output, to be logged once it is written.
+func (j *job) print(e jobs.Exit) {
+	r := j.runner // not j, whose block is no longer needed
+	if r.log == nil {
+		j.out.End(0, nil)
+		return
+	}
+	entry := joblog.Entry{
+		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(len(j.task.block)), Received: j.out.Size(),
+		Code: e.Code, Signal: int(e.Signal), Command: j.command,
+	}
+	if e.TimedOut {
+		entry.Code = -1
+	}
+	j.out.End(len(entry.Command), func() {
+		if err := r.log.Write(entry); err != nil {
+			r.abort(err)
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"math"
+	"os"
+	"runtime"
+
+	"github.com/flyball-go/flyball/internal/inputs"
+	"github.com/flyball-go/flyball/internal/joblog"
+	"github.com/flyball-go/flyball/internal/template"
+)
+
+// A task is a job that has yet to run.
+type task struct {
+	seq      int
+	input    []string
+	block    []byte // for its standard input
+	template *template.Template
+}
+
+func (t task) line(slot int) (string, error) {
+	return t.template.Line(template.Job{Input: t.input, Seq: t.seq, Slot: slot})
+}
+
+// A plan is the jobs of a run.
+type plan struct {
+	*config
+	command []string
+	shell   *template.Shell
+	parsed  *template.Template // without the names of columns
+	list    *inputs.List       // nil with --pipe
+	done    joblog.Set         // in an earlier run
+}
+
+func newPlan(c *config, args []string) (p *plan, err error) {
+	command, sources := inputs.Split(args)
+	if c.pipe && (len(command) == 0 || len(sources) > 0) {
+		return nil, errors.New("--pipe needs a command, and reads standard input rather than ::: or ::::") //nolint:staticcheck,revive // it ends in an argument
+	}
+	p = &plan{config: c, command: command}
+	if p.shell, err = template.FindShell(); err != nil {
+		return nil, err
+	}
+	if p.parsed, err = c.template.Parse(command, p.shell); err != nil {
+		return nil, err
+	}
+	if c.resume || c.resumeFailed {
+		path, _ := c.logFile()
+		if p.done, err = joblog.Done(path, c.resumeFailed); err != nil {
+			return nil, err
+		}
+	}
+	if !c.pipe {
+		p.list, err = c.inputs.Open(sources, os.Stdin)
+	}
+	return p, err
+}
+
+func (p *plan) close() {
+	if p.list != nil {
+		p.list.Close()
+	}
+}
+
+// tasks yields the jobs that are left to run. An error ends it.
+func (p *plan) tasks() iter.Seq2[task, error] {
+	all := p.fromInputs
+	if p.pipe {
+		all = p.fromBlocks
+	}
+	return func(yield func(task, error) bool) {
+		seq := 0
+		for t, err := range all {
+			seq++
+			if t.seq = seq; (err != nil || !p.done.Has(seq)) && !yield(t, err) {
+				return
+			}
+		}
+	}
+}
+
+func (p *plan) fromBlocks(yield func(task, error) bool) {
+	blocks := inputs.Blocks{Size: int(min(p.block, math.MaxInt)), Lines: max(0, p.maxArgs), Header: p.inputs.Header}
+	for block, err := range blocks.Read(os.Stdin) {
+		if !yield(task{block: block, template: p.parsed}, err) {
+			return
+		}
+	}
+}
+
+func (p *plan) fromInputs(yield func(task, error) bool) {
+	parsed := p.parsed
+	var bad error
+	all := p.list.Read(func(names []string) {
+		flags := p.template
+		flags.Names = names
+		if named, err := flags.Parse(p.command, p.shell); err != nil {
+			bad = err
+		} else {
+			parsed = named
+		}
+	})
+	current := func() *template.Template { return parsed }
+	if p.maxArgs > 1 {
+		all = template.Batch(all, current, p.maxArgs, 1)
+	} else if p.fill && p.maxArgs < 0 {
+		all = template.Batch(all, current, math.MaxInt, cmp.Or(p.pool.Fixed, runtime.NumCPU()))
+	}
+	for input, err := range all {
+		if p.maxArgs == 0 {
+			input = nil
+		}
+		if err = cmp.Or(bad, err); !yield(task{input: input, template: parsed}, err) || err != nil {
+			return
+		}
+	}
+}
+
+// count returns how many jobs there are, by reading a repeatable list once more.
+func (p *plan) count() (n int) {
+	for _, err := range p.tasks() {
+		if err == nil {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,128 @@
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A hole is a replacement string.
+type hole struct {
+	name   string // as it was written
+	column int    // from 1, or from the end if negative; 0 is all of them
+	edit   string // ".", "/", "//", "/.", or "#" or "%" in place of the input
+	context
+}
+
+// separators part the elements of a path.
+const separators = "/" + string(os.PathSeparator)
+
+var perl = regexp.MustCompile(`(?s)\{(-?\d+)?=.*?=\}`)
+
+// cut splits text at its replacement strings.
+func (f Flags) cut(text string) ([]part, error) {
+	whole := cmp.Or(f.Replace, "{}")
+	if code := perl.FindString(strings.ReplaceAll(text, whole, "_")); code != "" {
+		return nil, fmt.Errorf("%s: the replacement string {= =} is not supported, as it runs Perl", code)
+	}
+	var parts []part
+	start := 0
+	for i := 0; i < len(text); {
+		h := f.holeAt(text[i:], whole)
+		if h == nil {
+			i++
+			continue
+		}
+		parts = append(parts, part{text[start:i], h})
+		i += len(h.name)
+		start = i
+	}
+	return append(parts, part{text: text[start:]}), nil
+}
+
+// holeAt returns the replacement string that text begins with, or nil.
+func (f Flags) holeAt(text, whole string) *hole {
+	if strings.HasPrefix(text, whole) {
+		return &hole{name: whole}
+	}
+	if text[0] != '{' {
+		return nil
+	}
+	inside, _, closed := strings.Cut(text[1:], "}")
+	if !closed || inside == "" {
+		return nil
+	}
+	h := &hole{name: text[:len(inside)+2]}
+	if inside == "#" || inside == "%" {
+		h.edit = inside
+		return h
+	}
+	for _, h.edit = range []string{"", "//", "/.", "/", "."} {
+		column, ok := strings.CutSuffix(inside, h.edit)
+		if !ok {
+			continue
+		} else if column == "" {
+			return h
+		}
+		if h.column = slices.Index(f.Names, column) + 1; h.column > 0 {
+			return h
+		}
+		// With -I, {1} is text as {} is.
+		if n, err := strconv.Atoi(column); err == nil && column[0] != '+' && (h.edit != "" || whole == "{}") {
+			h.column = n
+			return h
+		}
+	}
+	return nil
+}
+
+func (h *hole) counter() bool { return h.edit == "#" || h.edit == "%" }
+
+// values returns what h stands for. all is the part of j's input that {} means.
+func (h *hole) values(j Job, all []string) []string {
+	switch column := h.column; {
+	case h.edit == "#":
+		return []string{strconv.Itoa(j.Seq)}
+	case h.edit == "%":
+		return []string{strconv.Itoa(j.Slot)}
+	case column > len(j.Input), column < -len(j.Input):
+		return nil
+	case column > 0:
+		all = j.Input[column-1:][:1]
+	case column < 0:
+		all = j.Input[len(j.Input)+column:][:1]
+	}
+	if h.edit == "" {
+		return all
+	}
+	edited := make([]string, len(all))
+	for i, v := range all {
+		edited[i] = editPath(v, h.edit)
+	}
+	return edited
+}
+
+func editPath(path, edit string) string {
+	switch edit {
+	case "/":
+		return path[strings.LastIndexAny(path, separators)+1:]
+	case "/.":
+		return editPath(editPath(path, "/"), ".")
+	case ".":
+		if i := strings.LastIndexAny(path, "."+separators); i >= 0 && path[i] == '.' {
+			return path[:i]
+		}
+		return path
+	}
+	// As dirname does it: path.Dir would also clean what is left.
+	trimmed := strings.TrimRight(path, separators)
+	i := strings.LastIndexAny(trimmed, separators)
+	if i < 0 && (trimmed != "" || path == "") {
+		return "."
+	}
+	return cmp.Or(strings.TrimRight(trimmed[:i+1], separators), path[:1])
+}
