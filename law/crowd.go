@@ -1,141 +1,94 @@
 package law
 
 import (
-	"fmt"
+	"cmp"
 	"math"
-	"time"
+	"slices"
 )
 
 const (
-	// strikes is how many unexplained slowdowns raise the suspicion of a crowd.
-	// Fewer costs a lone limiter needless cuts; more lets a contest run longer.
-	strikes = 1.6
+	// stir is the least change in latency that is put down to others, while there
+	// is little queue. Lower finds neighbours sooner, and takes hiccups for them.
+	stir = 0.1
 
-	// fade is how many round trips wear a strike off. Longer sees slower
-	// contests, and takes more of a server's own changes for one.
-	fade = 300
+	// Latency wanders by itself when tasks are uneven: by up to wander times their
+	// standard deviation. Less takes heavy tails for neighbours; more is deaf to both.
+	wander = 0.7
 
-	// chime is the least round trips between joint cuts. Fewer keeps the queue
-	// shorter, and spends more time under the knee.
-	chime = 8
+	// fade is how many round trips wear a strike off. Longer sees slower contests,
+	// and takes more of a server's own changes for one.
+	fade = 200
 
-	// jointCut is their size. Smaller is lost in noise; larger wastes capacity.
-	jointCut = 0.45
+	// swollen is the slowdown, about threefold, at which a first truce is called.
+	// Lower ends a contest sooner, and slows a lone limiter whose server's latency drifts.
+	swollen = 1.1
 
-	// truce is how many round trips the law shares before it checks for itself
-	// that the crowd is still there. Each check sets off a short contest.
-	truce = 1000
+	// waryStep bounds a rise just after a strike. Larger follows a server's own
+	// change sooner, and lets a contest run further before it is seen.
+	waryStep = 0.4
 )
 
-// crowd is the state kept for a bottleneck that other limiters share.
+// crowd listens for other limiters on the same bottleneck.
 //
-// There every trial upward wins, by taking from the neighbours, who answer in
-// kind; and every trial downward loses, unless all make it at once. So when
-// latency keeps rising and buys nothing, the law stops its own trials. It grows
-// by small steps, and tries a cut whenever the wall clock passes a round number,
-// as its neighbours do. Together they see the knee that none could see alone.
+// Among them every trial upward wins, by taking from the neighbours, who answer
+// in kind, and the queue grows without end. The sign of it is latency that keeps
+// moving in ways that our own limit does not explain. Each such move is a strike.
+// One may be the server's own doing; a second, over a queue, starts a truce.
 type crowd struct {
-	anchor  sample  // home, when its latency was last accounted for
-	peak    float64 // the highest rate at any anchor
-	strikes float64
-
-	left  float64       // round trips of truce; 0 outside one
-	limit float64       // home, with the fraction that small steps need
-	cut   float64       // the step being tried; 0 between cuts
-	alone int           // cuts in a row that did nothing for latency
-	seen  time.Duration // the wall clock at the last look
+	heard    []sample // the latest rounds, if they agree with each other
+	unloaded float64  // seconds that a task surely takes less than with no queue; 0 at first
+	queue    float64  // how much slower tasks are than that
+	strikes  float64
+	known    bool // a truce has passed its probation
 }
 
-// watch looks for latency that bought no throughput, and may start a truce.
-func (c *crowd) watch(at sample, beats float64) bool {
-	c.strikes = max(0, c.strikes-beats/fade)
-	if c.anchor.tasks == 0 {
-		c.anchor, c.peak = at, at.rate
+func (c *crowd) wary() bool { return c.strikes > 0.85 && c.queue > swollen/4 }
+
+// bound lowers the bound on unloaded latency, allowing for m having been lucky.
+func (c *crowd) bound(m sample) {
+	if most := math.Exp(m.logs + math.Sqrt(m.spread) + 0.4/math.Sqrt(m.tasks)); m.tasks > 0 {
+		c.unloaded = min(cmp.Or(c.unloaded, most), most)
 	}
-	slower := c.anchor.slowdown(at)
-	switch {
-	case slower < 0, at.load > 0.5, c.anchor.glance, math.Log(at.rate/c.peak) > max(slower/2, minStep):
-		c.anchor, c.peak = at, max(c.peak, at.rate)
-	case slower > upset+3*noise(0).between(c.anchor, at): // learnt noise would include the contest itself
-		c.anchor = at
-		if c.strikes += min(slower/upset, 1.5); c.strikes >= strikes {
-			c.left, c.limit, c.cut, c.alone, c.seen = truce, 0, 0, 0, 0
+}
+
+// expect keeps the sample that the rounds after a slowdown will be compared with.
+func (c *crowd) expect(usual sample) {
+	if len(c.heard) == 0 && c.strikes == 0 {
+		c.heard = append(c.heard, usual)
+	}
+}
+
+// listen takes a settled round, and reports whether to call a truce. A fresh
+// round is known to have begun after the latest change.
+func (c *crowd) listen(m, home sample, fresh bool) bool {
+	c.strikes = max(0, c.strikes-m.beats/fade)
+	c.bound(m)
+	if m.load > 0.5 || m.failed == 1 { // our own CPU, or a timeout, sets the latency
+		c.heard = c.heard[:0]
+		return false
+	}
+	c.queue = min(m.logs, home.logs) - math.Log(c.unloaded)
+	least := stir
+	if c.queue > swollen/2 { // there is now less to lose by a mistake
+		least /= 4
+	}
+	for _, h := range c.heard {
+		chance := max(2*(1/h.tasks+1/m.tasks), least/stir*2.5*noise(0).between(h, m)) // a few tasks hide their spread
+		if move := unexplained(h, m); move > least+chance+wander*math.Sqrt(min(h.spread, m.spread)) {
+			c.heard, c.strikes = c.heard[:0], min(c.strikes+1, 2)
+			if fresh || m.spread < move*move/4 { // a round that spans the move would count it twice
+				c.heard = append(c.heard, m)
+			}
+			return c.strikes > 1.3 && (c.queue > swollen || c.known && c.queue > 0)
 		}
 	}
-	return c.left > 0
+	c.heard = append(slices.Delete(c.heard, 0, max(len(c.heard)-3, 0)), m)
+	return false
 }
 
-// contests is told whether latency moved during the cut that answered a slowdown.
-// It reports whether taking the room back would only feed a contest.
-func (c *crowd) contests(moved bool) bool {
-	if !moved { // the change is the server's own, and is over
-		c.anchor = sample{}
-	}
-	return moved && c.strikes > 0
-}
-
-const suspicion = "latency keeps rising: there may be neighbours"
-
-// chimes reports whether the wall clock has just passed a multiple of the
-// period. Periods are powers of two, so limiters that differ on the round trip
-// still share the rarer one's moments.
-func (c *crowd) chimes(now time.Duration, beat float64) bool {
-	period := time.Duration(math.Exp2(math.Ceil(math.Log2(chime * max(beat, minBeat.Seconds()) * float64(time.Second)))))
-	passed := c.seen != 0 && now/period != c.seen/period
-	c.seen = now
-	return passed
-}
-
-// share is the law during a truce.
-func (k *knee) share(o Observation, m sample) (Decision, bool) {
-	c := &k.crowd
-	c.limit = clamp(c.limit, float64(k.home), float64(k.home)+0.99)
-	if c.chimes(o.Clock, k.at.beat) && c.cut == 0 && k.at.tasks > 0 {
-		return k.cutWithCrowd(o, jointCut)
-	}
-	if !m.settled() {
-		return wait()
-	}
-	c.left -= m.beats
-	if cut := c.cut; cut > 0 && k.at.tasks > 0 {
-		c.cut = 0
-		return k.judgeCut(o, m, cut)
-	}
-	k.move(k.home, k.at.blend(m, 16/m.n))
-	if c.left <= 0 || c.alone >= 3 {
-		c.left, c.strikes, c.anchor = 0, strikes-1, k.at
-		k.restart(k.home)
-		k.up.step = minStep
-		return k.stay("no longer sharing with neighbours")
-	}
-	if o.Bound {
-		c.limit = min(c.limit+math.Sqrt(c.limit)/8, float64(o.Max))
-	}
-	k.home = int(c.limit)
-	return k.stay("sharing with neighbours")
-}
-
-func (k *knee) cutWithCrowd(o Observation, step float64) (Decision, bool) {
-	k.crowd.cut = step
-	return Decision{Limit: max(int(k.crowd.limit*math.Exp(-step)), o.Min), Reason: "trying a cut together with any neighbours"}, true
-}
-
-// judgeCut keeps a joint cut that took latency down nearly as far as the load.
-func (k *knee) judgeCut(o Observation, m sample, step float64) (Decision, bool) {
-	c := &k.crowd
-	fall := -k.at.slowdown(m)
-	reason := fmt.Sprintf("a joint cut made tasks %.2f× as quick", math.Exp(fall))
-	chance := 2 * noise(0).between(k.at, m)
-	if c.alone++; math.Abs(fall) > max(step/8, chance) {
-		c.alone = 0
-	}
-	if fall < max(step/2, chance) && fall > -max(step/3, 2*chance) { // a rise means a newcomer, who needs the room
-		return k.stay(reason)
-	}
-	c.limit = max(c.limit*math.Exp(-step), float64(o.Min))
-	k.move(int(c.limit), m)
-	if fall > 0.85*step {
-		return k.cutWithCrowd(o, min(1.5*step, maxStep))
-	}
-	return k.stay(reason)
+// unexplained is how far latency moved beyond anything that the change in our own
+// load could do: from nothing, to a little over its square on a thrashing server.
+func unexplained(before, after sample) float64 {
+	most, slower := 2.2*math.Log(after.n/before.n), before.slowdown(after)
+	return math.Abs(slower - clamp(slower, min(0, most), max(0, most)))
 }

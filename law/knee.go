@@ -11,7 +11,7 @@ func Knee() Law { return &knee{} }
 // The law rests at its home limit (rest.go), leaves it for a trial (trial.go),
 // compares the two (verdict.go), and plans what to try next (plan.go). Three
 // things can't be settled that way: nothing ends (stall.go), the server refuses
-// (refusal.go), or other limiters answer every move (crowd.go).
+// (refusal.go), or other limiters answer every move (crowd.go, truce.go).
 //
 // Steps, gains and slowdowns are natural logarithms of ratios, so 0.1 is about
 // 10%. Time is counted in beats: round trips of a task.
@@ -64,6 +64,7 @@ type knee struct {
 	stall   stall
 	refusal refusal
 	crowd   crowd
+	truce   truce
 }
 
 // A schedule says when the next trial in one direction is due, and how large.
@@ -89,14 +90,31 @@ func (k *knee) decide(o Observation) (Decision, bool) {
 	if d, ok := k.escape(o); ok {
 		return d, true
 	}
-	switch m := measure(o); {
-	case k.crowd.left > 0:
+	m := measure(o)
+	if k.truce.left > 0 {
 		return k.share(o, m)
-	case k.trial.limit != 0:
-		return k.judge(o, m)
-	default:
-		return k.rest(o, m)
 	}
+	return k.seek(o, m)
+}
+
+// seek takes a step of the search, and lets the crowd's listener hear the round.
+func (k *knee) seek(o Observation, m sample) (Decision, bool) {
+	step, home, answering := k.rest, m, k.trial.upset > 0
+	if k.trial.limit != 0 {
+		step = k.judge
+	}
+	if k.trial.step > 0 {
+		home = k.at
+	}
+	d, ok := step(o, m)
+	if ok {
+		k.crowd.bound(k.floor)
+	}
+	alarm := !answering && k.trial.upset > 0 // such a round spans the change
+	if ok && !alarm && o.Bound && m.tasks > 0 && m.settled() && k.crowd.listen(m, home, answering) {
+		return k.callTruce(o, m)
+	}
+	return d, ok
 }
 
 func (k *knee) start(o Observation) (Decision, bool) {

@@ -28,8 +28,7 @@ type outcome struct {
 func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	t := k.trial
 	if t.upset > 0 { // home was measured in mid-change, so only a plain loss undoes the cut
-		contest := k.crowd.contests(math.Abs(k.at.slowdown(m)) > 0.1+2*v.err)
-		v.pays = v.straight() && !contest
+		v.pays = v.straight()
 	}
 	r := outcome{
 		trial: t, verdict: v, won: v.pays == (t.step > 0), home: k.at, m: m,
@@ -51,9 +50,6 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 	}
 	if t.upset > 0 {
 		k.usual = k.at
-	}
-	if (r.won || t.upset > 0) && k.crowd.watch(k.at, m.beats) {
-		return k.stay(suspicion)
 	}
 	return k.follow(o, r)
 }

@@ -75,7 +75,7 @@ func (k *knee) refused(o Observation) (Decision, bool) {
 
 	// Each refusal retires its slot, which leaves just as many as are served.
 	k.move(clamp(o.Running, o.Min, o.Limit), sample{})
-	k.crowd.left = 0
+	k.truce.left, k.crowd.strikes = 0, 0
 	r.calm = k.clock + r.calmFor()/float64(k.home)
 	k.up.wait = min(2*k.up.wait, 12)
 	k.up.step, k.up.due = 1/float64(k.home), max(r.calm, k.clock+k.up.wait)

@@ -40,19 +40,12 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 	if k.usual.glance || k.usual.slowdown(k.at) < 0 {
 		k.usual = k.at
 	}
-	if k.crowd.watch(k.at, m.beats) {
-		return k.stay(suspicion)
-	}
 	return k.tryWhatIsDue(o)
 }
 
 // changed answers a change at home that is too mild for upset. What was measured
 // before it is stale, and the knee has probably moved the other way.
 func (k *knee) changed(o Observation, m sample, slower float64) (Decision, bool) {
-	if k.crowd.watch(m, m.beats) {
-		k.at = m
-		return k.stay(suspicion)
-	}
 	k.noise.learn(k.at, m)
 	k.floor, k.harmed = sample{}, false
 	k.move(k.home, m)
@@ -119,6 +112,7 @@ func (k *knee) upset(o Observation, m sample, explained float64) (Decision, bool
 
 	slower := max(usual.slowdown(m), math.Log(m.latency/usual.latency))
 	reason := fmt.Sprintf("tasks got %.1f× slower", math.Exp(slower))
+	k.crowd.expect(usual)
 	k.restart(clamp(int(math.Round(m.n)), o.Min, o.Limit))
 	cut := min(slower, math.Log(float64(k.home)/firstLimit))
 	switch {

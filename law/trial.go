@@ -36,6 +36,9 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 			}
 			t.step = min(t.step, math.Log(room/k.at.load))
 		}
+		if k.crowd.wary() {
+			t.step = min(t.step, waryStep)
+		}
 		t.limit = max(int(math.Round(home*math.Exp(t.step))), k.home+1)
 		if all := o.Running + o.Waiting; t.step == maxStep && all <= t.limit*8/5 {
 			t.limit = max(t.limit, all) // a small remainder would cost a whole beat

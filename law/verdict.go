@@ -46,6 +46,8 @@ func (k *knee) decided(m sample, v verdict) bool {
 	switch {
 	case m.glance && t.far && v.pays: // too good to take on a glance
 		return false
+	case t.upset > 0 && v.straight() && k.crowd.wary() && (t.seen.tasks == 0 || m.glance):
+		return false // before the limit climbs, a second round shows whether neighbours are moving
 	case v.clear, m.beats >= k.patience() && !m.glance:
 		return true
 	case m.tasks > 4*k.at.tasks+8: // the doubt that is left is about home

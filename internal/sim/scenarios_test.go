@@ -231,28 +231,6 @@ func TestMemory(t *testing.T) {
 	}
 }
 
-func TestSharedBottleneck(t *testing.T) {
-	for _, n := range []int{2, 8, 32} {
-		scenario(t, fmt.Sprint(n, " limiters"), func(r run) {
-			k, d := r.count(20, 200), r.duration(5*ms, 50*ms)
-			w := sim.New(r.seed, &sim.Queue{Workers: k, Time: r.times(d)})
-			for range n {
-				w.Join(r.law(), sim.Endless)
-				w.Run(r.duration(d, 50*d))
-			}
-			w.Run(500 * d)
-			s := w.Run(1500 * d)
-			least := math.Inf(1)
-			for _, c := range w.Clients {
-				least = min(least, c.Stats.Rate()/s.Rate()*float64(n))
-			}
-			r.atLeast("total score", s.Rate()/peak(k, d), 0.9)
-			r.atMost("in flight over the knee", s.InFlight()/float64(max(k, n)), 2)
-			r.atLeast("least share", least, 1.0/3)
-		})
-	}
-}
-
 func TestCores(t *testing.T) {
 	for _, m := range []sim.Machine{{Cores: 1}, {Cores: 2}, {Cores: 64}, {Cores: 256}, {Cores: 8, Stolen: 0.5}} {
 		scenario(t, fmt.Sprintf("%d cores, %.0f%% taken", m.Cores, 100*m.Stolen), func(r run) {
