@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,17 +51,21 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
 
 func TestEndlessRecordIsRefusedWithItsNumber(t *testing.T) {
-	var last error
-	for _, last = range delimited(io.MultiReader(strings.NewReader("a\x00"), endless{}), []byte{0}) {
+	records := delimited(io.MultiReader(strings.NewReader("a\x00"), endless{}), []byte{0})
+	if got := lastError(records); got != "input 2: it is longer than 64 MiB" {
+		t.Errorf("got %s", got)
 	}
-	if fmt.Sprint(last) != "input 2: it is longer than 64 MiB" {
-		t.Errorf("got %v", last)
+	blocks := Blocks{Size: 10}.Read(io.MultiReader(strings.NewReader("a\nb\n"), endless{}))
+	if got := lastError(blocks); got != "line 3: it is longer than 64 MiB" {
+		t.Errorf("got %s", got)
 	}
-	for _, last = range (Blocks{Size: 10}).Read(io.MultiReader(strings.NewReader("a\nb\n"), endless{})) {
+}
+
+func lastError[T any](seq iter.Seq2[T, error]) (last string) {
+	for _, err := range seq {
+		last = fmt.Sprint(err)
 	}
-	if fmt.Sprint(last) != "line 3: it is longer than 64 MiB" {
-		t.Errorf("got %v", last)
-	}
+	return last
 }
 
 func FuzzDelimited(f *testing.F) {
@@ -77,7 +82,10 @@ func FuzzDelimited(f *testing.F) {
 			want = want[:len(want)-1]
 		}
 		var got []string
-		for record := range delimited(iotest.HalfReader(strings.NewReader(text)), []byte(delimiter)) {
+		for record, err := range delimited(iotest.HalfReader(strings.NewReader(text)), []byte(delimiter)) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			got = append(got, record)
 		}
 		if !slices.Equal(got, want) {

@@ -12,8 +12,11 @@ const (
 	// linger is how long output is awaited from what a job left running in the
 	// background. Longer keeps more of it, and delays a job that starts a daemon.
 	linger = time.Second
-	// pipeSize is the most that a pipe holds.
-	pipeSize = 1 << 20
+	// A job that ends within brief leaves its output in the pipes, which spares it
+	// two goroutines and the poller. Longer holds up the first job that fills one.
+	brief = 20 * time.Millisecond
+	// The least and the most that a pipe holds.
+	smallPipe, largePipe = 4 << 10, 1 << 20
 )
 
 // A Capture is the pipes that carry one attempt's output to its Job.
@@ -21,7 +24,10 @@ type Capture struct {
 	Stdout, Stderr *os.File // for the process
 
 	job     *Job
-	readers [2]*os.File
+	ends    [2]readEnd
+	timer   *time.Timer
+	readers [2]*os.File // of the ends that a goroutine reads
+	watched sync.Once
 	reading sync.WaitGroup
 }
 
@@ -30,11 +36,11 @@ type Capture struct {
 func (j *Job) Capture() (*Capture, error) {
 	c := &Capture{job: j}
 	var err error
-	if c.readers[Stdout], c.Stdout, err = os.Pipe(); err != nil {
+	if c.ends[Stdout], c.Stdout, err = pipe(); err != nil {
 		return nil, err
 	}
-	if c.readers[Stderr], c.Stderr, err = os.Pipe(); err != nil {
-		_, _ = c.readers[Stdout].Close(), c.Stdout.Close()
+	if c.ends[Stderr], c.Stderr, err = pipe(); err != nil {
+		_, _ = c.ends[Stdout].file().Close(), c.Stdout.Close()
 		return nil, err
 	}
 	return c, nil
@@ -43,15 +49,35 @@ func (j *Job) Capture() (*Capture, error) {
 // Start begins to read. Call it when the process has started, or has failed to.
 func (c *Capture) Start() {
 	_, _ = c.Stdout.Close(), c.Stderr.Close()
-	c.reading.Add(2)
-	go c.read(Stdout)
-	go c.read(Stderr)
+	if p := c.job.printer; p.Lines || p.talkative.Load() {
+		c.watch(false)
+	} else {
+		c.timer = time.AfterFunc(brief, func() { c.watch(false) })
+	}
+}
+
+// watch starts a goroutine for each pipe, unless the process has ended and the
+// pipe can be finished now. Only the first call counts.
+func (c *Capture) watch(ended bool) {
+	c.watched.Do(func() {
+		for s := range Stream(len(c.ends)) {
+			if !ended || !c.ends[s].finish(func(p []byte) { c.job.Write(s, p) }) {
+				c.readers[s] = c.ends[s].file()
+				c.reading.Add(1)
+				go c.read(s)
+			}
+		}
+	})
 }
 
 // Wait returns when the output has been read. Call it once the process has ended.
 func (c *Capture) Wait() {
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	c.watch(true)
 	for _, r := range c.readers {
-		_ = r.SetReadDeadline(time.Now().Add(linger)) // it may be closed, and Windows has none
+		_ = r.SetReadDeadline(time.Now().Add(linger)) // it may be nil or closed, and Windows has none
 	}
 	c.reading.Wait()
 }
@@ -65,7 +91,7 @@ func (c *Capture) read(s Stream) {
 	}
 	// The job's own output may still be in the pipe, if we were held up.
 	_ = r.SetReadDeadline(time.Time{})
-	_ = c.copy(s, io.LimitReader(ready{r}, pipeSize))
+	_ = c.copy(s, io.LimitReader(ready{r}, largePipe))
 	c.reading.Done()
 	_, _ = io.Copy(io.Discard, r) // a closed pipe would kill the daemon
 	_ = r.Close()

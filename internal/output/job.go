@@ -46,7 +46,9 @@ func (j *Job) Write(to Stream, p []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s := &j.streams[to]
-	s.size += int64(len(p))
+	if s.size += int64(len(p)); s.size >= smallPipe {
+		j.printer.talkative.Store(true)
+	}
 	if j.live && bytes.ContainsAny(p, lineEnds) {
 		end := bytes.LastIndexAny(p, lineEnds) + 1
 		j.hold(s, p[:end])

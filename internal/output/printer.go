@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/flyball-go/flyball/internal/scratch"
 )
@@ -33,7 +34,8 @@ type Config struct {
 // A Printer prints the output of jobs. It is safe for concurrent use.
 type Printer struct {
 	Config
-	spool spool
+	spool     spool
+	talkative atomic.Bool // some job might have filled a pipe
 
 	writing sync.Mutex
 	err     error

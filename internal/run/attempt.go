@@ -74,7 +74,7 @@ func (j *job) execute(slot *jobs.Slot) (e jobs.Exit, err error) {
 	if j.pipe {
 		_ = c.Stdin.Close() // so that the write ends if the job stops reading
 		go func() {
-			_, _ = feeder.Write(j.task.block) // a job need not read it all
+			_, _ = feeder.Write(j.stdin) // a job need not read it all
 			_ = feeder.Close()
 		}()
 	}

@@ -56,8 +56,8 @@ func TestInterruptLeavesNoOrphanAndLogsNothing(t *testing.T) {
 	l.exchange(t, "", "a\n")
 	_ = l.Process.Signal(os.Interrupt)
 	_, _ = io.Copy(io.Discard, held)
-	if err := l.Wait(); err == nil || strings.Count(read(dir, "log"), "\n") != 1 {
-		t.Errorf("got %v, and the log %q", err, read(dir, "log"))
+	if err := l.Wait(); err == nil || strings.Count(readLog(dir), "\n") != 1 {
+		t.Errorf("got %v, and the log %q", err, readLog(dir))
 	}
 }
 
@@ -69,7 +69,7 @@ func TestResumeAfterKill(t *testing.T) {
 	l.exchange(t, "b\n", "b\n") // so a has been logged
 	_ = l.Process.Kill()
 	_ = l.Wait()
-	logged := strings.SplitAfter(read(dir, "log"), "\n")
+	logged := strings.SplitAfter(readLog(dir), "\n")
 	write(t, dir, "log", logged[0]+logged[1]+"2\t:\t1700000000.000\t     0.001\t0\t2\t0\t0\tec")
 	for _, want := range []string{"b\nc\n", ""} {
 		if got := finish(t, ours(t, dir, args...), "a\nb\nc\n"); got != (result{want, "", 0}) {

@@ -59,7 +59,7 @@ func (f *feed) next(ctx context.Context) (task, bool, error) {
 }
 
 func (t task) size() int {
-	n := cap(t.block)
+	n := cap(t.stdin)
 	for _, v := range t.input {
 		n += len(v) + 16
 	}

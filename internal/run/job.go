@@ -140,7 +140,7 @@ func (j *job) print(e jobs.Exit) {
 		return
 	}
 	entry := joblog.Entry{
-		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(len(j.task.block)), Received: j.out.Size(),
+		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(len(j.stdin)), Received: j.out.Size(),
 		Code: e.Code, Signal: int(e.Signal), Command: j.command,
 	}
 	if e.TimedOut {

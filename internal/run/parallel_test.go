@@ -54,8 +54,8 @@ func write(t *testing.T, dir, name, text string) {
 	}
 }
 
-func read(dir, name string) string {
-	text, _ := os.ReadFile(filepath.Join(dir, name))
+func readLog(dir string) string {
+	text, _ := os.ReadFile(filepath.Join(dir, "log"))
 	return string(text)
 }
 
@@ -142,7 +142,7 @@ func TestEachResumesFromTheOthersLog(t *testing.T) {
 				t.Helper()
 				got := finish(t, run(t, dir, "-0k", "--joblog", "log", flag, "printf {#}; test {} != bad"), stdin)
 				if got != (result{want, "", code}) {
-					t.Fatalf("%s gave %#v, with the log\n%s", flag, got, read(dir, "log"))
+					t.Fatalf("%s gave %#v, with the log\n%s", flag, got, readLog(dir))
 				}
 			}
 			step(tools[0], "-j1", inputs, "123", 1)

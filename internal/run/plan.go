@@ -3,10 +3,12 @@ package run
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 	"math"
 	"os"
 	"runtime"
+	"sync"
 
 	"github.com/flyball-go/flyball/internal/inputs"
 	"github.com/flyball-go/flyball/internal/joblog"
@@ -17,7 +19,7 @@ import (
 type task struct {
 	seq      int
 	input    []string
-	block    []byte // for its standard input
+	stdin    []byte // a block of --pipe
 	template *template.Template
 }
 
@@ -33,6 +35,7 @@ type plan struct {
 	parsed  *template.Template // without the names of columns
 	list    *inputs.List       // nil with --pipe
 	done    joblog.Set         // in an earlier run
+	warning sync.Once
 }
 
 func newPlan(c *config, args []string) (p *plan, err error) {
@@ -44,7 +47,9 @@ func newPlan(c *config, args []string) (p *plan, err error) {
 	if p.shell, err = template.FindShell(); err != nil {
 		return nil, err
 	}
-	if p.parsed, err = c.template.Parse(command, p.shell); err != nil {
+	flags := c.template
+	flags.NoAppend = flags.NoAppend || c.inputs.Header // it may name a column
+	if p.parsed, err = flags.Parse(command, p.shell); err != nil {
 		return nil, err
 	}
 	if c.resume || c.resumeFailed {
@@ -85,7 +90,7 @@ func (p *plan) tasks() iter.Seq2[task, error] {
 func (p *plan) fromBlocks(yield func(task, error) bool) {
 	blocks := inputs.Blocks{Size: int(min(p.block, math.MaxInt)), Lines: max(0, p.maxArgs), Header: p.inputs.Header}
 	for block, err := range blocks.Read(os.Stdin) {
-		if !yield(task{block: block, template: p.parsed}, err) {
+		if !yield(task{stdin: block, template: p.parsed}, err) {
 			return
 		}
 	}
@@ -101,6 +106,7 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 			bad = err
 		} else {
 			parsed = named
+			p.warning.Do(func() { warnOfStray(named, names) })
 		}
 	})
 	current := func() *template.Template { return parsed }
@@ -116,6 +122,13 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 		if err = cmp.Or(bad, err); !yield(task{input: input, template: parsed}, err) || err != nil {
 			return
 		}
+	}
+}
+
+// warnOfStray only warns, as {print} may be meant for awk.
+func warnOfStray(t *template.Template, names []string) {
+	if stray := t.Stray(); stray != "" {
+		fmt.Fprintf(os.Stderr, "flyball run: %s is left as it is, since the header's columns are %.40q\n", stray, names)
 	}
 }
 

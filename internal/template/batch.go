@@ -19,41 +19,43 @@ func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, s
 		room := min(argmax.MaxArg, argmax.Limit()) - headroom
 		var batch [][]string
 		var base, used int
+		flush := func(shares int) bool {
+			for share := range slices.Chunk(batch, max(1, (len(batch)+shares-1)/shares)) {
+				if !yield(slices.Concat(share...), nil) {
+					return false
+				}
+			}
+			batch, used = batch[:0], 0
+			return true
+		}
 		for input, err := range inputs {
 			if err != nil {
-				if len(batch) == 0 || yield(slices.Concat(batch...), nil) {
-					yield(nil, err)
-				}
+				_ = flush(1) && yield(nil, err)
 				return
 			}
 			t := template()
-			if used == 0 {
-				empty, _ := t.Line(Job{})
-				base = len(empty)
+			if len(batch) == 0 {
+				base = t.length(nil)
 			}
-			cost := room // an input that can't be run goes alone
-			if line, err := t.Line(Job{Input: input}); err == nil {
-				cost = len(line) - base + len(input)*max(1, t.holes())*argmax.Cost("")
+			cost := t.length(input) - base
+			if base+used+cost > room && !flush(1) {
+				return
 			}
-			if len(batch) > 0 && base+used+cost > room {
-				if !yield(slices.Concat(batch...), nil) {
-					return
-				}
-				batch, used = batch[:0], 0
-			}
-			if batch, used = append(batch, input), used+cost; len(batch) == most {
-				if !yield(slices.Concat(batch...), nil) {
-					return
-				}
-				batch, used = batch[:0], 0
-			}
-		}
-		for share := range slices.Chunk(batch, max(1, (len(batch)+spread-1)/spread)) {
-			if !yield(slices.Concat(share...), nil) {
+			if batch, used = append(batch, input), used+cost; len(batch) == most && !flush(1) {
 				return
 			}
 		}
+		flush(spread)
 	}
+}
+
+// length returns the most that input's command line takes of the OS's limit.
+func (t *Template) length(input []string) int {
+	line, err := t.Line(Job{Input: input})
+	if err != nil {
+		return argmax.MaxArg // so that it fails alone
+	}
+	return len(line) + len(input)*max(1, t.holes())*argmax.Cost("")
 }
 
 func (t *Template) holes() (n int) {

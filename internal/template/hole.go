@@ -19,7 +19,7 @@ type hole struct {
 }
 
 // separators part the elements of a path.
-const separators = "/" + string(os.PathSeparator)
+var separators = "/" + strings.Trim(string(os.PathSeparator), "/")
 
 var perl = regexp.MustCompile(`(?s)\{(-?\d+)?=.*?=\}`)
 
@@ -125,4 +125,18 @@ func editPath(path, edit string) string {
 		return "."
 	}
 	return cmp.Or(strings.TrimRight(trimmed[:i+1], separators), path[:1])
+}
+
+var stray = regexp.MustCompile(`(?:^|[^$])(\{\pL[\pL\d_-]*[./]*\})`)
+
+// Stray returns some text of t that looks like the name of a column, or "".
+func (t *Template) Stray() string {
+	for _, s := range t.spans {
+		for _, p := range s.parts {
+			if m := stray.FindStringSubmatch(p.text); m != nil {
+				return m[1]
+			}
+		}
+	}
+	return ""
 }

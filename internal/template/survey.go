@@ -55,7 +55,7 @@ func survey(code string, holes map[string]*hole, language syntax.LangVariant) (w
 	})
 	if len(left) > 0 {
 		h := left[slices.Min(slices.Collect(maps.Keys(left)))]
-		return nil, fmt.Errorf("%[1]s can't be quoted where it stands: after $ or \\, in a name, or in a quoted here-document. Set a variable first, as in x=%[1]s;", h.name) //nolint:staticcheck,revive // it ends in code
+		return nil, fmt.Errorf("%[1]s can't be quoted where it stands: after $ or \\, in a name, or in a quoted here-document. Put x=%[1]s; first, and use the variable", h.name)
 	}
 	return words, nil
 }

@@ -32,18 +32,8 @@ func quoteAll(s string) string {
 	if s == "" {
 		return "''"
 	}
-	var b strings.Builder
-	for s != "" {
-		mark, n := "'", strings.IndexByte(s, '\'')
-		if n == 0 {
-			mark, n = `"`, len(s)-len(strings.TrimLeft(s, "'"))
-		} else if n < 0 {
-			n = len(s)
-		}
-		b.WriteString(mark + s[:n] + mark)
-		s = s[n:]
-	}
-	return b.String()
+	quoted := "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
+	return strings.TrimSuffix(strings.TrimPrefix(quoted, "''"), "''")
 }
 
 // split returns the words of line if it holds nothing but words and quotes that
