@@ -17,19 +17,40 @@ import (
 const lostCode = 255
 
 // A group is a process group, by the number of its leader.
-type group struct{ pid int }
+type group struct{ pid, anchor int }
 
-func (g group) signal(sig syscall.Signal) {
+// hold keeps the number of a group that has outlived its leader, by putting in it
+// a child that exits at once and is not reaped until release.
+func (g *group) hold() bool {
+	if syscall.Kill(-g.pid, 0) != nil {
+		return false
+	}
+	var err error
+	attr := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: g.pid}}
+	g.anchor, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", ":"}, attr)
+	return err == nil
+}
+
+func (g *group) release() {
+	_ = syscall.Kill(g.anchor, syscall.SIGKILL) // it may have been stopped
+	for {
+		if _, err := syscall.Wait4(g.anchor, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
+}
+
+func (g *group) signal(sig syscall.Signal) {
 	// It fails only if there is no one whom we may signal.
 	_ = syscall.Kill(-g.pid, sig)
 }
 
-func (g group) terminate(sig syscall.Signal) {
+func (g *group) terminate(sig syscall.Signal) {
 	g.signal(sig)
 	g.signal(syscall.SIGCONT) // a stopped process can't act on it
 }
 
-func (g group) alive() bool { return tree.Alive(g.pid) }
+func (g *group) alive() bool { return tree.Alive(g.pid) }
 
 // survey returns the usage of each job's tree.
 func survey(census *tree.Census, jobs []*Process) ([]tree.Usage, bool) {
@@ -60,17 +81,12 @@ func (p *Process) await() {
 // reap collects the leader if it has exited. While the group is being ended it
 // waits, since the zombie is what keeps the group's number ours.
 func (p *Process) reap() bool {
-	p.mu.Lock()
+	p.lockSettled()
 	defer p.mu.Unlock()
-	if ending := p.ending; ending != nil {
-		p.mu.Unlock()
-		<-ending
-		p.mu.Lock()
-	}
-	if !p.reaped {
+	if !p.exited {
 		p.collect(0)
 	}
-	return p.reaped
+	return p.exited
 }
 
 // collect notes the leader's exit if it has come, and returns the signal that
@@ -93,7 +109,7 @@ func (p *Process) collect(options int) (stop syscall.Signal) {
 	default:
 		return status.StopSignal()
 	}
-	p.reaped = true
+	p.exited, p.reaped = true, p.ending != nil || !p.hold()
 	p.exit.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	p.exit.PeakMemory = tree.Peak(int64(usage.Maxrss)) //nolint:unconvert // it has 32 bits on some systems
 	return 0

@@ -82,17 +82,19 @@ func (p *Process) await() {
 	if _, err := windows.WaitForSingleObject(p.process, windows.INFINITE); err == nil {
 		_ = windows.GetExitCodeProcess(p.process, &code)
 	}
-	p.mu.Lock()
+	p.lockSettled()
 	defer p.mu.Unlock()
-	if ending := p.ending; ending != nil {
-		p.mu.Unlock()
-		<-ending
-		p.mu.Lock()
-	}
 	u := p.usage()
-	p.reaped, p.exit = true, Exit{Code: int(code), CPU: u.CPU, PeakMemory: u.Memory}
-	_ = setLimits(p.job, 0) // what the job left in the background may go on
-	p.close()
+	p.exited, p.exit = true, Exit{Code: int(code), CPU: u.CPU, PeakMemory: u.Memory}
+	if p.reaped = u.Tasks == 0; p.reaped {
+		p.close()
+	}
+}
+
+// release lets what the job left in the background go on.
+func (g group) release() {
+	_ = setLimits(g.job, 0)
+	g.close()
 }
 
 func (*Process) stopped() {}

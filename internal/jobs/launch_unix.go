@@ -74,7 +74,7 @@ func (l *launcher) start(c Command) (group, error) {
 	if err != nil {
 		return group{}, &fs.PathError{Op: "exec", Path: c.Args[0], Err: err}
 	}
-	return group{pid}, nil
+	return group{pid: pid}, nil
 }
 
 func (l *launcher) environ(added []string) []string {

@@ -37,13 +37,17 @@ type Exit struct {
 // A Process is a job that has started, in a process group of its own.
 type Process struct {
 	group
-	meter  *meter
-	began  time.Time
-	detach func() bool // from its context
+	slot  *Slot
+	meter *meter
+	began time.Time
 
-	// Until the leader is reaped its number can't be reused, so the group is
-	// signalled only under mu and before then.
+	interrupt func()      // called when its context ends
+	detach    func() bool // from its context
+
+	// A group's number can't be reused while a child in it is yet to be reaped, so
+	// it is signalled only under mu and before the last of those is.
 	mu       sync.Mutex
+	exited   bool // the leader has
 	reaped   bool
 	ending   chan struct{} // closed when an attempt to end the group is over
 	timer    *time.Timer
@@ -61,7 +65,7 @@ func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
 	if len(c.Args) == 0 {
 		return nil, &fs.PathError{Op: "exec", Err: syscall.ENOENT}
 	}
-	p := &Process{meter: s.pool.meter}
+	p := &Process{slot: s, meter: s.pool.meter}
 	if err := family.start(p, s.pool.launcher, c); err != nil {
 		return nil, err
 	}
@@ -71,13 +75,14 @@ func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
 		s.pool.mu.Unlock()
 	}
 	p.meter.started(p)
-	p.detach = context.AfterFunc(ctx, func() {
+	p.interrupt = func() {
 		if i, ok := errors.AsType[*Interrupt](context.Cause(ctx)); ok {
 			p.end(i.Signal, false)
 		} else {
 			p.end(syscall.SIGTERM, false)
 		}
-	})
+	}
+	p.detach = context.AfterFunc(ctx, p.interrupt)
 	if c.Timeout > 0 {
 		p.endAfter(c.Timeout)
 	}
@@ -120,7 +125,7 @@ func (p *Process) end(sig syscall.Signal, timeout bool) {
 	}
 }
 
-// whileRunning calls f unless the job's leader has been reaped.
+// whileRunning calls f if the job's group may still be signalled.
 func (p *Process) whileRunning(f func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -130,20 +135,48 @@ func (p *Process) whileRunning(f func()) {
 }
 
 // Wait returns when the job has ended: its first process, or if it was told to
-// end, all of its group. Call it once.
+// end, all of its group. Call it once, before the slot is released. What the job
+// left in the background is ended by its context or timeout until that release.
 func (p *Process) Wait() Exit {
 	p.await()
-	p.detach()
 	p.mu.Lock()
+	e, lingers := p.exit, !p.reaped
+	e.TimedOut, e.Began, e.Took = p.timedOut, p.began, time.Since(p.began)
+	p.mu.Unlock()
+	p.meter.ended(p, &e)
+	if lingers {
+		p.slot.lingering = append(p.slot.lingering, p)
+	} else {
+		p.forget()
+	}
+	return e
+}
+
+// lockSettled takes the lock, once any attempt to end the group is over.
+func (p *Process) lockSettled() {
+	p.mu.Lock()
+	if ending := p.ending; ending != nil {
+		p.mu.Unlock()
+		<-ending
+		p.mu.Lock()
+	}
+}
+
+// forget lets what is left of the group go on by itself.
+func (p *Process) forget() {
+	if !p.detach() {
+		p.interrupt() // it is about to be called, and must not come too late
+	}
+	p.lockSettled()
 	if p.timer != nil {
 		p.timer.Stop()
 	}
-	e := p.exit
-	e.TimedOut, e.Began, e.Took = p.timedOut, p.began, time.Since(p.began)
+	if !p.reaped {
+		p.reaped = true
+		p.release()
+	}
 	p.mu.Unlock()
 	family.remove(p)
-	p.meter.ended(p, &e)
-	return e
 }
 
 // Memory returns the bytes that the job's tree held at the latest sample, with

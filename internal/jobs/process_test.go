@@ -86,6 +86,26 @@ func TestStubbornGrandchildIsKilledAfterTheGrace(t *testing.T) {
 	}
 }
 
+func TestBackgroundOfAJobIsEndedUntilRelease(t *testing.T) {
+	t.Parallel()
+	for _, released := range []bool{false, true} {
+		ctx, cancel := context.WithCancel(t.Context())
+		p, _ := start(ctx, t, newPool(t, Config{}), sh("sleep 100 &"))
+		p.Wait()
+		if released {
+			p.slot.Release(nil)
+		}
+		cancel()
+		p.slot.Release(nil)
+		if tree.Alive(p.pid) != released {
+			t.Errorf("released %v, alive %v", released, !released)
+		}
+		if released {
+			p.signal(syscall.SIGKILL)
+		}
+	}
+}
+
 func TestSignalsReachTheJobs(t *testing.T) {
 	t.Parallel()
 	for name, sig := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP} {

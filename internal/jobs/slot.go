@@ -22,6 +22,8 @@ type Slot struct {
 	paused   time.Duration // how long the command had been suspended when it was given
 	untimed  bool          // the permit is older than the slot
 	released bool
+
+	lingering []*Process // jobs that have left processes in the background
 }
 
 // Acquire waits until a job may start. Call it only with a job in hand.
@@ -146,6 +148,9 @@ func (p *Pool) postpone(d time.Duration) {
 // Release gives the slot back. The law learns from err as from any task's. A
 // second Release does nothing.
 func (s *Slot) Release(err error) {
+	for _, job := range s.lingering {
+		job.forget()
+	}
 	p := s.pool
 	p.mu.Lock()
 	if s.released {

@@ -62,7 +62,7 @@ type lender struct {
 func (p *Process) stopped() {
 	var sig syscall.Signal
 	p.whileRunning(func() {
-		if p.ending == nil {
+		if p.ending == nil && !p.exited {
 			sig = p.collect(syscall.WUNTRACED) // each stop is reported once
 		}
 	})
@@ -102,8 +102,11 @@ func (t *lender) foreground() int {
 	return group
 }
 
-// reclaim is told of each job that has been reaped.
+// reclaim is told of each job that has exited.
 func (t *lender) reclaim(p *Process) {
+	p.mu.Lock()
+	told := p.ending != nil
+	p.mu.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.asking, p)
@@ -111,7 +114,7 @@ func (t *lender) reclaim(p *Process) {
 		return
 	}
 	t.takeBack()
-	if p.exit.Signal == syscall.SIGINT && p.ending == nil { // Ctrl-C reached the job alone
+	if p.exit.Signal == syscall.SIGINT && !told { // Ctrl-C reached the job alone
 		_ = syscall.Kill(0, syscall.SIGINT)
 	}
 }
