@@ -95,7 +95,8 @@ func (s *shellStudy) verbs(flags ...string) []tool {
 	}
 }
 
-// A shellJob is a command, and the lines to run it for.
+// A shellJob is a command, and the lines to run it for. Its words must mean nothing
+// to a shell, since some tools use one.
 type shellJob struct {
 	command []string
 	input   []byte

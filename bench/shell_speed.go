@@ -51,15 +51,15 @@ func (s *shellStudy) gzip() error {
 
 // curl calls a server that is slow enough to be the bottleneck even on two cores.
 func (s *shellStudy) curl() error {
-	p := workload.Params{Family: workload.Thrash, Seed: 1, K: 12, Service: 100 * time.Millisecond, Jitter: true, Power: 0.5}
+	p := workload.Params{Family: workload.Thrash, Seed: 1, K: 8, Service: 160 * time.Millisecond, Jitter: true, Power: 0.5}
 	serve, err := workload.New(p, workload.Env{})
 	if err != nil {
 		return err
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { _ = serve() }))
 	defer server.Close()
-	j := repeated(600, server.URL, "curl", "-q", "-sSf", "--noproxy", "*")
-	return s.againstBest(fmt.Sprintf("600 × curl of a server that thrashes (%v)", p), j, 0.85, p.K-2, p.K, p.K+2, p.K+6)
+	j := repeated(280, server.URL, "curl", "-q", "-sSf", "--noproxy", "127.0.0.1")
+	return s.againstBest(fmt.Sprintf("280 × curl of a server that thrashes (%v)", p), j, 0.85, p.K-1, p.K, p.K+1, p.K+2, p.K+4)
 }
 
 // againstBest holds the verbs to a share of the speed of the best of some fixed
