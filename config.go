@@ -24,6 +24,8 @@ type config struct {
 	maxWait                 time.Duration
 	unordered               bool
 	monitor                 *Monitor
+	recording               string
+	observer                func(gate.Event)
 	tuning                  string // an option that sets up a limiter, if any was given
 }
 
@@ -94,7 +96,10 @@ func (c *config) gate(computing bool) *gate.Gate {
 	if c.limiter != nil {
 		return c.limiter.gate
 	}
-	return gate.New(gate.Config{Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit, Computing: computing})
+	return gate.New(gate.Config{
+		Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit, Computing: computing,
+		Name: c.name, Recording: c.recording, Observer: c.observer,
+	})
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

@@ -81,6 +81,7 @@ func (e *engine) wait() {
 			e.watchdog = nil
 		}
 	})
+	e.gate.Settle(e.limiter == nil)
 }
 
 func (e *engine) Ready() int {

@@ -72,12 +72,18 @@ type Stats struct {
 	Waiting  int     // tasks ready to start
 	Pace     float64 // the most tasks started in a second; 0 unless a quota was met
 	Reason   string  // why the limit last moved
+
+	Succeeded, Failed int64 // items, since the Limiter was made
+	Refused           int64 // attempts that were [Overloaded]
 }
 
 // Stats returns a snapshot.
 func (l *Limiter) Stats() Stats {
 	s := l.gate.Stats()
-	return Stats{Name: l.name, Limit: s.Limit, InFlight: s.InFlight, Waiting: s.Waiting, Pace: s.Pace, Reason: s.Reason}
+	return Stats{
+		Name: l.name, Limit: s.Limit, InFlight: s.InFlight, Waiting: s.Waiting, Pace: s.Pace, Reason: s.Reason,
+		Succeeded: s.Succeeded, Failed: s.Failed, Refused: s.Refused,
+	}
 }
 
 // A Permit is a slot of a [Limiter].

@@ -74,7 +74,7 @@ func WithMemoryLimit(bytes int64) Option {
 		require(bytes > 0, "must be positive")
 }
 
-// WithName names a limiter in its [Stats], or a stage in its [StageStats].
+// WithName names a limiter or a stage, in its stats, events and recordings.
 func WithName(name string) Option {
 	return Option{name: "WithName", applies: forAll, set: func(c *config) { c.name = name }}
 }

@@ -21,6 +21,7 @@ func (s *stage[T, R]) drain(yield func(R, error) bool) error {
 			}
 		}
 		s.release(p.items)
+		s.record(stageGap)
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 type stage[T, R any] struct {
 	engine
 	process processor[T, R]
-	meter   *stageMeter // nil unless monitored
+	meter   *stageMeter // nil unless monitored or recorded
+	entry   stageEntry
 
 	lock     sync.Mutex // taken after the engine's, if both are
 	inbox    []cell[T, R]
@@ -67,6 +68,9 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 	s.notifyAt, s.size = 1, s.sizer.Next()
 	s.hire(s.ctx)
 	s.window.open(s.buffer, s.gate.Stats().Limit*s.size)
+	if s.meter == nil && s.gate.Recording() {
+		s.meter = new(stageMeter)
+	}
 	s.meter.begin(s.gate)
 
 	var reader sync.WaitGroup
@@ -81,6 +85,7 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 		defer func() { // the consumer may panic, too
 			s.cancel(nil)
 			reader.Wait()
+			s.record(0)
 			s.wait()
 			s.crew.Update(s.linger.stop)
 			s.meter.end()

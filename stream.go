@@ -84,10 +84,11 @@ func newStage[T, R any](caller string, k kind, in Source[T], opts []Option, proc
 	if err != nil {
 		return failed[R](err)
 	}
-	meter := c.monitor.add(cmp.Or(c.name, caller))
+	name, number := cmp.Or(c.name, caller), int(stagesBuilt.Add(1))
+	meter := c.monitor.add(name)
 	return func(ctx context.Context) iter.Seq2[R, error] {
 		return func(yield func(R, error) bool) {
-			s := &stage[T, R]{process: process, meter: meter}
+			s := &stage[T, R]{process: process, meter: meter, entry: stageEntry{name: name, number: number}}
 			most := maxBuffer
 			if k == forBatch {
 				most = cmp.Or(c.maxBatch, defaultMaxBatch)

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
@@ -33,6 +34,7 @@ type Group struct {
 	places  chan struct{} // one for each queued or running task, under SetLimit
 
 	setUp sync.Once
+	gate  atomic.Pointer[gate.Gate]
 	crew  *gate.Crew[func() error]
 	queue []func() error
 
@@ -72,6 +74,9 @@ func (g *Group) TryGo(f func() error) bool {
 // Wait returns the first error, once every function given to Go has returned.
 func (g *Group) Wait() error {
 	g.pending.Wait()
+	if gate := g.gate.Load(); gate != nil {
+		gate.Settle(false)
+	}
 	if g.cancel != nil {
 		g.cancel(g.err)
 	}
@@ -98,7 +103,8 @@ func (g *Group) add(f func() error) {
 	}
 	g.pending.Add(1)
 	g.setUp.Do(func() {
-		g.crew = gate.NewCrew(context.Background(), gate.New(gate.Config{Insistent: true}), math.MaxInt32, (*work)(g))
+		g.gate.Store(gate.New(gate.Config{Insistent: true, Name: "errgroup"}))
+		g.crew = gate.NewCrew(context.Background(), g.gate.Load(), math.MaxInt32, (*work)(g))
 	})
 	g.crew.Update(func() { g.queue = append(g.queue, f) })
 }

@@ -26,6 +26,8 @@ type Decision struct {
 	Limit  int     // the most tasks in flight
 	Pace   float64 // the most tasks started in a second; 0 for no pacing
 	Reason string  // why, for a person to read
+
+	SetPoint float64 // the CPU use aimed at, in percent, by a law that has one; only for plots
 }
 
 // An Observation is the state of a limiter and the round so far.

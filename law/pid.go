@@ -57,7 +57,8 @@ func (p *pid) Decide(o Observation) (Decision, bool) {
 	out := p.gain * (err + p.integral + err - p.lastError)
 	p.lastUse, p.lastError = use, err
 	return Decision{
-		Limit:  o.Limit + int(math.Copysign(math.Ceil(math.Abs(out)), out)),
-		Reason: fmt.Sprintf("CPU use is %.0f%% against a set-point of %.0f%%", use, p.setPoint),
+		Limit:    o.Limit + int(math.Copysign(math.Ceil(math.Abs(out)), out)),
+		SetPoint: p.setPoint,
+		Reason:   fmt.Sprintf("CPU use is %.0f%% against a set-point of %.0f%%", use, p.setPoint),
 	}, true
 }

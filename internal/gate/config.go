@@ -20,6 +20,10 @@ type Config struct {
 	MemoryLimit int64
 
 	Insistent, Computing bool // see governor.Config
+
+	Name      string
+	Recording string      // a file, in place of FLYBALL_RECORD's
+	Observer  func(Event) // called off the lock
 }
 
 // Sensed is a law for tasks that run in other processes, with sensors to stand
@@ -52,6 +56,8 @@ func New(c Config) *Gate {
 	} else if gc.Law == nil {
 		gc.Law = law.Knee()
 	}
+	g.listeners = listen(c, gc.Max)
+	gc.Listen = g.listeners.hear
 	g.gov = governor.New(now, gc)
 	return g
 }

@@ -32,6 +32,8 @@ type Gate struct {
 	// go straight back to its crew. It is read without the lock.
 	thronged atomic.Bool
 
+	listeners *listeners
+
 	clock
 	timer  *time.Timer
 	wakeAt time.Duration
@@ -69,17 +71,20 @@ func (t Ticket) valid() bool { return t.slot != nil && t.slot.use == t.use }
 
 // Stats is a snapshot of a gate.
 type Stats struct {
-	Limit, InFlight, Waiting int
-	Pace                     float64
-	Reason                   string
-	Typical                  time.Duration
+	Limit, InFlight, Waiting   int
+	Pace                       float64
+	Reason                     string
+	Typical                    time.Duration
+	Succeeded, Failed, Refused int64
 }
 
 // Stats returns a snapshot.
 func (g *Gate) Stats() Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return Stats{g.gov.Limit(), g.gov.Running(), g.waiting, g.gov.Pace(), g.gov.Reason(), g.gov.Typical()}
+	s := Stats{Limit: g.gov.Limit(), InFlight: g.gov.Running(), Waiting: g.waiting, Pace: g.gov.Pace(), Reason: g.gov.Reason(), Typical: g.gov.Typical()}
+	s.Succeeded, s.Failed, s.Refused = g.gov.Counts()
+	return s
 }
 
 // setWant keeps c in line for as long as it wants slots.

@@ -22,10 +22,26 @@ func (g *Governor) consult(now time.Duration) {
 	}
 	o.CPU, o.Cores = g.cpu.read(now, g.Sensors)
 	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
-	if d, ok := g.Law.Decide(o); ok {
+	d, ok := g.Law.Decide(o)
+	if ok {
 		g.apply(now, d)
 	}
+	if ok || g.limit != g.told { // the guard decides too
+		g.tell(o)
+	}
 }
+
+func (g *Governor) tell(o law.Observation) {
+	if g.told = g.limit; g.Listen != nil {
+		d := g.decision
+		if d.Limit != g.limit {
+			d.Limit, d.Reason = g.limit, noRoom
+		}
+		g.Listen(o, d)
+	}
+}
+
+const noRoom = "memory has no room for more tasks"
 
 // apply starts a round under d, clamped to sense.
 func (g *Governor) apply(now time.Duration, d law.Decision) {
@@ -59,7 +75,7 @@ func (g *Governor) guard(now time.Duration) {
 func (g *Governor) enforce(decided bool) {
 	limit, reason := g.decision.Limit, g.decision.Reason
 	if ceiling := g.ceiling(); ceiling < limit {
-		limit, reason = ceiling, "memory has no room for more tasks"
+		limit, reason = ceiling, noRoom
 	}
 	if g.running > 0 || g.waiting > 0 {
 		g.memory.reserve(g.Sensors, limit)

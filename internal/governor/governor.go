@@ -33,6 +33,9 @@ type Config struct {
 	// Wary makes the memory guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
 	Wary bool
+
+	// Listen, if it is set, is told of each decision as it was applied.
+	Listen func(law.Observation, law.Decision)
 }
 
 // A Governor is not safe for concurrent use.
@@ -45,6 +48,8 @@ type Governor struct {
 
 	running, waiting int
 	done             int64
+	failed, refused  int64
+	told             int // the limit that Listen last heard of
 	began            time.Duration
 	progress         time.Duration // when a task last ended, or the first began
 	held             time.Duration // when work was last held back
@@ -74,6 +79,7 @@ func New(now time.Duration, c Config) *Governor {
 		g.memory.ceiling = max(g.memory.ceiling, d.Limit)
 	}
 	g.apply(now, d)
+	g.tell(o)
 	return g
 }
 
@@ -91,6 +97,9 @@ func (g *Governor) Reason() string { return g.reason }
 
 // Running is the number of tasks in flight.
 func (g *Governor) Running() int { return g.running }
+
+// Counts are the items that have succeeded and failed, and the attempts refused.
+func (g *Governor) Counts() (succeeded, failed, refused int64) { return g.done, g.failed, g.refused }
 
 // Typical is how long recent tasks took.
 func (g *Governor) Typical() time.Duration { return g.recent.typical() }
@@ -201,6 +210,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	switch r.Outcome {
 	case Refused:
 		g.round.refused++
+		g.refused++
 		g.untimed.left = 0
 		g.consult(now)
 		probing = t.met > g.limit
@@ -209,6 +219,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		}
 		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
+		g.failed += int64(lost)
 		if t.untimed {
 			break
 		}
