@@ -48,6 +48,7 @@ linters:
             - ${config-path}/internal/line/**
             - ${config-path}/internal/lines/**
             - ${config-path}/internal/record/**
+            - ${config-path}/internal/scale/**
             - ${config-path}/internal/sensor/**
             - ${config-path}/internal/sim/**
           # This module's packages are named one by one, so that the core can't
@@ -65,6 +66,7 @@ linters:
             - github.com/flyball-go/flyball/internal/line
             - github.com/flyball-go/flyball/internal/lines
             - github.com/flyball-go/flyball/internal/record
+            - github.com/flyball-go/flyball/internal/scale
             - github.com/flyball-go/flyball/internal/sensor
             - github.com/flyball-go/flyball/internal/sim
     exhaustive:

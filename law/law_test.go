@@ -96,6 +96,7 @@ func (halving) Decide(o law.Observation) (law.Decision, bool) {
 
 func ExampleLaw() {
 	var l law.Law = halving{} // for flyball.WithLaw
-	fmt.Println(l.Decide(law.Observation{Limit: 64, Refused: 1}))
-	// Output: {32 0 refused} true
+	d, decided := l.Decide(law.Observation{Limit: 64, Refused: 1})
+	fmt.Println(d.Limit, d.Reason, decided)
+	// Output: 32 refused true
 }

@@ -12,7 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/internal/exit"
+	"github.com/flyball-go/flyball/internal/record"
 )
+
+// lastLines is how long a slow disk may hold up the exit, to finish a recording.
+const lastLines = 2 * time.Second
 
 // Main runs a command made of verbs with the process's arguments, and returns
 // its exit code: that of an [exit.Error], or 1 for any other error.
@@ -39,6 +43,7 @@ while that is faster, and fewer when the machine or a server is struggling.`,
 	root.SetFlagErrorFunc(Usage)
 	root.AddCommand(verbs...)
 	verb, err := root.ExecuteC()
+	record.Flush(lastLines)
 	if err == nil {
 		return 0
 	}

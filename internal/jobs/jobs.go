@@ -8,6 +8,7 @@ package jobs
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/jobserver"
+	"github.com/flyball-go/flyball/internal/record"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -27,6 +29,7 @@ type Config struct {
 	MemoryLimit int64            // on all jobs together; it holds beside Fixed too
 	MinFree     int64            // start no job while the machine has less available
 	Delay       time.Duration    // the least time between starts
+	Record      string           // a file for the Limiter's decisions, which is emptied first
 	Options     []flyball.Option // for the Limiter
 }
 
@@ -56,9 +59,12 @@ func NewPool(c Config) (*Pool, error) {
 	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay)) < 0 {
 		return nil, errors.New("a number of jobs, a size or a delay is negative")
 	}
+	opts, err := c.recording()
+	if err != nil {
+		return nil, err
+	}
 	p := &Pool{config: c, files: math.MaxInt, turn: make(chan struct{}, 1)}
 	var inherited []int
-	var err error
 	if p.tokens = jobserver.Join(os.Getenv("MAKEFLAGS")); p.tokens != nil {
 		inherited = p.tokens.Inherited()
 	}
@@ -69,9 +75,9 @@ func NewPool(c Config) (*Pool, error) {
 	_, pinned := gate.Pinned()
 	adapts := c.Fixed == 0 && !pinned
 	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
-	opts := []flyball.Option{flyball.WithLaw(func() law.Law {
+	opts = append(opts, flyball.WithName("jobs"), flyball.WithLaw(func() law.Law {
 		return gate.Sensed{Law: &bounded{Law: law.Knee(), pool: p}, Sensors: p.meter}
-	})}
+	}))
 	opts = append(opts, c.Options...)
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
 		opts = append(opts, flyball.WithMax(most))
@@ -85,6 +91,17 @@ func NewPool(c Config) (*Pool, error) {
 	}
 	p.limiter = flyball.NewLimiter(opts...)
 	return p, nil
+}
+
+// recording refuses a file that can't be written, which the library would only log.
+func (c Config) recording() ([]flyball.Option, error) {
+	if c.Record == "" {
+		return nil, nil
+	}
+	if err := record.Reset(c.Record); err != nil {
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	return []flyball.Option{flyball.WithRecording(c.Record)}, nil
 }
 
 // Close gives back what the pool holds, once every slot has been released. On a

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -53,6 +54,25 @@ func Open(path string) *File {
 	shared, _ := files.LoadOrStore(path, f)
 	f, _ = shared.(*File)
 	return f
+}
+
+// Reset makes path an empty recording. It leaves a pipe or a device alone, and
+// refuses a file that holds anything else, whose name was probably given by mistake.
+func Reset(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	const opening = `{"flyball":`
+	start := make([]byte, len(opening))
+	if n, _ := file.Read(start); string(start[:n]) != opening[:n] {
+		return fmt.Errorf("%s is not a recording, and would be overwritten", path)
+	}
+	return file.Truncate(0)
 }
 
 // WatchRuntime adds lines on this process's Go runtime.

@@ -84,6 +84,7 @@ func (c *config) register(fs *pflag.FlagSet) {
 	})
 	fs.BoolVar(&c.tag, "tag", false, "put the input and a tab before each line")
 	fs.BoolVar(&c.bar, "bar", false, "show progress even if standard error is not a terminal")
+	fs.StringVar(&c.pool.Record, "record", "", "write each decision on the limit to `FILE`, for flyball explain")
 	fs.BoolVar(&c.dryRun, "dry-run", false, "print the commands, and run none")
 
 	fs.Func("halt", "stop early, as `WHEN,WHY` says: now or soon, then fail=, success= or done=N or N%", into(&c.halt, parseHalt))

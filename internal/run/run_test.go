@@ -46,6 +46,19 @@ func TestAnInputThatCannotRunFailsOnlyItsJob(t *testing.T) {
 	}
 }
 
+func TestRecording(t *testing.T) {
+	dir := t.TempDir()
+	for range 2 {
+		finish(t, ours(t, dir, "--record", "r.jsonl", "true", ":::", "a"), "")
+	}
+	if text, _ := os.ReadFile(dir + "/r.jsonl"); strings.Count(string(text), `"starting"`) != 1 {
+		t.Errorf("recorded %s", text)
+	}
+	if got := finish(t, ours(t, dir, "--record", "no/r", "echo", ":::", "a"), ""); got.stdout != "" || !strings.Contains(got.stderr, "--record: open no/r") {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestHeader(t *testing.T) {
 	got := finish(t, ours(t, "", "--header", ":", "for x in {a}; do echo $x {b}; done"), "a\tB\n1\t2\n")
 	if got.stdout != "1 {b}\n" || !strings.Contains(got.stderr, `{b} is left as it is, since the header's columns are ["a" "B"]`) {

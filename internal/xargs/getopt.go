@@ -13,6 +13,7 @@ type option struct {
 	optional    bool   // the value must then be attached, and is implied if it is not
 	implied     string
 	help        string
+	whole       bool                                // the long name can't be shortened
 	set         func(c *config, value string) error // nil if flyball lacks the option
 }
 
@@ -60,7 +61,7 @@ func (g *getopt) readLong(arg string) error {
 func findLong(prefix string) (found option, err error) {
 	var names []string
 	for _, o := range options {
-		if prefix != "" && strings.HasPrefix(o.long, prefix) {
+		if prefix != "" && strings.HasPrefix(o.long, prefix) && (!o.whole || prefix == o.long) {
 			found, names = o, append(names, "--"+o.long)
 		}
 	}

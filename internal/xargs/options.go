@@ -3,7 +3,7 @@ package xargs
 import "github.com/flyball-go/flyball/internal/size"
 
 // options is in the order of the page of help. A new long name must not start
-// with a prefix that is unique among GNU's.
+// with a prefix that is unique among GNU's, unless it is whole.
 var options = []option{
 	{short: "0", long: "null", help: "items end with a NUL; quotes and backslashes are ordinary",
 		set: func(c *config, _ string) error { return c.setDelimiter(`\0`) }},
@@ -40,6 +40,8 @@ var options = []option{
 		set: func(c *config, v string) (err error) { c.pool.MemoryLimit, err = size.Parse(v); return err }},
 	{long: "bar", help: "show progress and the limit on standard error",
 		set: func(c *config, _ string) error { c.bar = true; return nil }},
+	{long: "record", value: "FILE", help: "write each decision on the limit to FILE, for flyball explain", whole: true,
+		set: func(c *config, v string) error { c.pool.Record = v; return nil }},
 	{short: "h", long: "help", help: "show this page",
 		set: func(c *config, _ string) error { c.help = true; return nil }},
 	{long: "version", help: "show the version",
