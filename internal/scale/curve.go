@@ -3,9 +3,9 @@ package scale
 import "math"
 
 const (
-	// headroom is how many more workers are kept than a shared bottleneck needs. They
+	// headroom is how large more workers are kept than a shared bottleneck needs. They
 	// show at once when it eases. Fewer hide that in noise; more cost worker-hours.
-	headroom = 1.25
+	headroom = 1.35
 
 	// same is the share within which two rates count as equal. Less takes noise for
 	// a bottleneck, and it must be under what headroom and probe change.
@@ -24,26 +24,29 @@ type curve struct {
 }
 
 func (c *curve) learn(p point) {
-	few, many := p, p
+	if near(p.workers, c.last.workers, 0.1) && near(p.rate, c.last.rate, 2*same) {
+		p.rate = (p.rate + c.last.rate) / 2 // or noise would start and stop workers
+	}
+	small, large := p, p
 	switch resized := !near(p.workers, c.anchor.workers, 0.2); {
 	case resized && c.anchor.workers > p.workers:
-		many, c.anchor = c.anchor, p
+		large, c.anchor = c.anchor, p
 	case resized && c.anchor.workers > 0:
-		few, c.anchor = c.anchor, p
+		small, c.anchor = c.anchor, p
 	case resized || near(p.workers, c.anchor.workers, 0.02):
 		c.anchor = p
 	}
 	c.last, c.slots = p, p.running/p.workers
 
 	switch {
-	case few.rate < (1-same)*many.rate || few.workers < 1.5: // the few had room to spare
-		c.each, c.sure = few.each(), true
-	case few.each() > (1+same)*c.each:
-		c.each, c.sure = few.each(), false
+	case small.rate < (1-same)*large.rate || small.workers < 1.5: // the smaller fleet had room to spare
+		c.each, c.sure = small.each(), true
+	case small.each() > (1+same)*c.each:
+		c.each, c.sure = small.each(), false
 	}
 	switch {
-	case many.each() < (1-same)*c.each:
-		c.ceiling = max(few.rate, many.rate)
+	case large.each() < (1-same)*c.each:
+		c.ceiling = max(small.rate, large.rate)
 	case p.rate > (1+same)*c.ceiling: // it has eased, by how much we can't tell
 		c.ceiling *= 2
 	}
@@ -57,5 +60,5 @@ func (c *curve) useful() float64 {
 	return headroom * c.ceiling / c.each
 }
 
-// holding is how many workers it takes to hold some running jobs.
+// holding is how large workers it takes to hold some running jobs.
 func (c *curve) holding(running int) float64 { return float64(running) / max(c.slots, 1) }

@@ -5,11 +5,13 @@ import (
 	"time"
 )
 
-// A measurement of the fleet takes at least window and enough jobs. Less of either
-// answers sooner, and takes noise for a bottleneck more often.
+// A measurement of the fleet takes at least window and enough jobs, or a few if the
+// fleet is about to change. Less of any answers sooner, and takes noise for a
+// bottleneck more often.
 const (
 	window = 10 * time.Second
 	enough = 300
+	few    = 20
 )
 
 // A point is what a number of workers did while they had all the work they could take.
@@ -19,24 +21,40 @@ func (p point) each() float64 { return p.rate / p.workers }
 
 // A meter turns samples into points.
 type meter struct {
-	from   Sample
-	warmed bool // the jobs that were running at the last change have ended
+	from, last Sample
+	warm       bool          // the newest workers have begun to end jobs
+	measured   bool          // there has been a point at this size
+	job        time.Duration // how long one takes, as far as is known
 }
 
-func (m *meter) add(s Sample) (point, bool) {
-	elapsed, ended := s.At-m.from.At, s.Ended-m.from.Ended
-	switch {
-	case s.Workers == 0 || !s.saturated() || !near(float64(s.Workers), float64(m.from.Workers), 0.05):
-		*m = meter{from: s}
-	case elapsed < window || ended < int64(s.Running):
-	case !m.warmed:
-		*m = meter{from: s, warmed: true}
-	case ended >= enough || ended >= 10*int64(max(s.Running, s.Workers)):
-		p := point{float64(s.Workers+m.from.Workers) / 2, float64(ended) / elapsed.Seconds(), float64(s.Running)}
-		m.from = s
-		return p, true
+func (m *meter) add(s Sample) (p point, ok bool) {
+	last := m.last
+	m.last = s
+	if s.Workers == 0 || !s.saturated() || !near(float64(s.Workers), float64(m.from.Workers), 0.05) {
+		if ok = !m.measured && m.from.Workers > 0 && last.Ended-m.from.Ended >= few && last.At-m.from.At >= window/2; ok {
+			p = m.until(last)
+		}
+		m.from, m.warm, m.measured = s, m.warm && s.Workers < m.from.Workers, false
+		return p, ok
 	}
-	return point{}, false
+	elapsed, ended := s.At-m.from.At, s.Ended-m.from.Ended
+	if m.job == 0 && ended > 0 {
+		m.job = elapsed
+	}
+	switch turned := ended >= int64(s.Running) || elapsed > 2*m.job && ended >= enough; {
+	case elapsed < window || !turned:
+	case !m.warm:
+		m.from, m.warm = s, true
+	case ended >= enough || ended >= 10*int64(max(s.Running, s.Workers)):
+		p, ok = m.until(s), true
+		m.from, m.measured = s, true
+		m.job = min(m.job*2, time.Duration(p.running/p.rate*float64(time.Second))) // a queue lengthens jobs, too
+	}
+	return p, ok
+}
+
+func (m *meter) until(s Sample) point {
+	return point{float64(s.Workers+m.from.Workers) / 2, float64(s.Ended-m.from.Ended) / (s.At - m.from.At).Seconds(), float64(s.Running)}
 }
 
 func near(a, b, share float64) bool { return math.Abs(a-b) <= share*max(a, b) }

@@ -1,0 +1,65 @@
+package flyotel_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"testing"
+
+	"go.opentelemetry.io/otel/attribute"
+	sdk "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/flyotel"
+)
+
+func collect(r sdk.Reader) map[string]float64 {
+	var data metricdata.ResourceMetrics
+	if err := r.Collect(context.Background(), &data); err != nil {
+		log.Fatal(err)
+	}
+	values := map[string]float64{}
+	for _, scope := range data.ScopeMetrics {
+		for _, m := range scope.Metrics {
+			sum, _ := m.Data.(metricdata.Sum[float64])
+			for _, p := range sum.DataPoints {
+				values[m.Name+" "+p.Attributes.Encoded(attribute.DefaultEncoder())] = p.Value
+			}
+		}
+	}
+	return values
+}
+
+func Example() {
+	reader := sdk.NewManualReader()
+	provider := sdk.NewMeterProvider(sdk.WithReader(reader)) // or otel.GetMeterProvider()
+
+	db := flyball.NewLimiter(flyball.WithName("db"), flyball.WithMin(4))
+	if _, err := flyotel.Register(provider, flyotel.Sources{Limiters: []*flyball.Limiter{db}}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(collect(reader)["flyball.limiter.limit flyball.limiter.name=db"])
+	// Output: 4
+}
+
+func TestStagesOutcomesAndUnregister(t *testing.T) {
+	var m flyball.Monitor
+	l := flyball.NewLimiter(flyball.WithName("db"))
+	same := func(_ context.Context, i int) (int, error) { return i, nil }
+	for range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithLimiter(l)).All(t.Context()) {
+		continue
+	}
+	reader := sdk.NewManualReader()
+	r, err := flyotel.Register(sdk.NewMeterProvider(sdk.WithReader(reader)), flyotel.Sources{Limiters: []*flyball.Limiter{l}, Monitors: []*flyball.Monitor{&m}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := collect(reader)
+	if got["flyball.stage.items flyball.stage.name=Stream"] != 7 || got["flyball.limiter.attempts flyball.limiter.name=db,flyball.limiter.outcome=succeeded"] != 7 {
+		t.Errorf("got %v", got)
+	}
+	if err := r.Unregister(); err != nil || len(collect(reader)) > 0 {
+		t.Errorf("still collected: %v", err)
+	}
+}
