@@ -12,6 +12,7 @@
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . plots [flags]      the pictures in the docs
+//	go run . postgres [flags]   a bulk load into PostgreSQL
 //	go run . published [flags]  the published experiments, rerun
 //	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
@@ -47,6 +48,8 @@ func dispatch(args []string) error {
 		return memoryCommand(args[1:])
 	case "plots":
 		return plotsCommand(args[1:])
+	case "postgres":
+		return postgresCommand(args[1:])
 	case "published":
 		return publishedCommand(args[1:])
 	case "sim":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -17,6 +18,11 @@ type axis struct {
 // ways from the best so far, until runs are clearly slower. A full grid would
 // spend minutes on hopeless corners.
 func tune(run func(settings []int) error, axes ...axis) ([]int, error) {
+	return tuneChecked(run, func() error { return nil }, axes...)
+}
+
+// tuneChecked is tune with a check after each run, off the clock.
+func tuneChecked(run func(settings []int) error, check func() error, axes ...axis) ([]int, error) {
 	const clearlySlower = 1.1
 	var failed error
 	times := map[string]float64{}
@@ -26,6 +32,7 @@ func tune(run func(settings []int) error, axes ...axis) ([]int, error) {
 			start := time.Now()
 			failed = run(settings)
 			times[key] = time.Since(start).Seconds()
+			failed = errors.Join(failed, check())
 			log.Printf("sweep %s: %.3f s", key, times[key])
 		}
 		return times[key]

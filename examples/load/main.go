@@ -71,7 +71,7 @@ func load(ctx context.Context, url, table string, in io.Reader, report *log.Logg
 	for n, err := range batches.All(ctx) {
 		if loaded += n; err != nil {
 			failures++
-			report.Print(errors.Unwrap(err))
+			report.Print(err)
 		}
 	}
 	stage := m.Stages()[0]
