@@ -6,6 +6,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/cli"
 	"github.com/flyball-go/flyball/internal/run"
+	"github.com/flyball-go/flyball/internal/sweep"
 	"github.com/flyball-go/flyball/internal/xargs"
 )
 
@@ -15,5 +16,6 @@ func flyball() int {
 	return cli.Main(
 		run.Command(),
 		xargs.Command(),
+		sweep.Command(),
 	)
 }

@@ -1,0 +1,155 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// plotWidth keeps a table within 80 columns.
+const plotWidth = 16
+
+// text is a table for each curve, with a bar for each speed-up, and the findings.
+func (r *report) text(unicode bool) string {
+	highest := 0.0
+	for _, c := range r.Curves {
+		for _, p := range c.all() {
+			if p.Score != nil {
+				highest = max(highest, p.Speedup.Value)
+			}
+		}
+	}
+	var out strings.Builder
+	for _, c := range r.Curves {
+		if c.Procs > 0 {
+			fmt.Fprintf(&out, "GOMAXPROCS=%d\n", c.Procs)
+		}
+		rows, ends := [][]string{header()}, []string{""}
+		for _, p := range c.all() {
+			if p.Score == nil {
+				rows, ends = append(rows, []string{p.name()}), append(ends, p.Failure.Message)
+			} else {
+				rows, ends = append(rows, p.cells()), append(ends, bar(p.Speedup.Value/highest, unicode)+c.mark(p))
+			}
+		}
+		for i, line := range align(rows) {
+			fmt.Fprintln(&out, strings.TrimRight(line+ends[i], " "))
+		}
+		fmt.Fprintln(&out)
+	}
+	fmt.Fprintln(&out, r.Verdict)
+	for _, note := range r.Notes {
+		fmt.Fprintln(&out, note)
+	}
+	return out.String()
+}
+
+func header() []string { return []string{"n", "time", "speed-up", "CPU", "memory"} }
+
+func (p point) name() string {
+	if p.Count == adaptive {
+		return "adaptive"
+	}
+	return strconv.Itoa(p.Count)
+}
+
+func (p point) cells() []string {
+	return []string{
+		p.name(),
+		seconds(p.Seconds.Value) + p.Seconds.spread(),
+		figures(p.Speedup.Value) + "×" + p.Speedup.spread(),
+		seconds(p.CPU.Value) + p.CPU.spread(),
+		bytes(p.Memory.Value) + p.Memory.spread(),
+	}
+}
+
+func (c curve) mark(p point) string {
+	switch {
+	case c.Knee > 0 && p.Count == c.Knee:
+		return " knee"
+	case c.Knee > 0 && p.Count == c.Best:
+		return " best"
+	}
+	return ""
+}
+
+// spread is the interval's greater side as a percentage, always of one width so that
+// the values before it line up.
+func (e estimate) spread() string {
+	if e.Interval == nil {
+		return ""
+	}
+	percent := math.Round(100 * (e.Interval[1]/e.Value - 1))
+	switch {
+	case e.Value == 0:
+		return "     "
+	case percent > 99:
+		return " ±big"
+	}
+	return fmt.Sprintf(" %-4s", fmt.Sprintf("±%.0f%%", percent))
+}
+
+// align sets each column flush right.
+func align(rows [][]string) []string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	lines := make([]string, len(rows))
+	for n, row := range rows {
+		for i, cell := range row {
+			lines[n] += fmt.Sprintf("%*s  ", widths[i], cell)
+		}
+	}
+	return lines
+}
+
+func bar(share float64, unicode bool) string {
+	if !unicode {
+		return strings.Repeat("#", max(1, int(math.Round(share*plotWidth))))
+	}
+	eighths := max(1, int(math.Round(share*plotWidth*8)))
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+// figures writes three of them, or all of a larger whole number.
+func figures(x float64) string {
+	places := 0
+	for limit := 99.95; x < limit && places < 2; limit /= 10 {
+		places++
+	}
+	return strconv.FormatFloat(x, 'f', places, 64)
+}
+
+func seconds(s float64) string {
+	if s < 0.9995 {
+		return figures(s*1000) + "ms"
+	}
+	return figures(s) + "s"
+}
+
+func bytes(n float64) string {
+	switch {
+	case n == 0: // too brief and small to be seen
+		return "-"
+	case n >= 1000<<20:
+		return figures(n/(1<<30)) + "GiB"
+	}
+	return figures(n/(1<<20)) + "MiB"
+}
+
+// commandLine joins words on one line, quoting those that would be misread.
+func commandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		if quoted[i] = w; w == "" || strings.ContainsFunc(w, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+			quoted[i] = strconv.Quote(w)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
