@@ -1,0 +1,212 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flyball-go/flyball/internal/explain/evidence"
+)
+
+const (
+	// With less than these there is no verdict. Lower ones would judge a program by
+	// its start-up.
+	minSeconds = 0.1
+	minSamples = 4
+	minCycles  = 3
+
+	// Processors are full above one share and idle below the other. Bringing the two
+	// together would trade unknown for verdicts that change from run to run.
+	full = 0.7
+	idle = 0.6
+
+	// heavyGC is the collector's share of all processors' time that makes it the
+	// cause. It leaves out allocation and write barriers, so the true cost is higher.
+	// A collector that never stops takes 25%, so a share above that would miss it.
+	heavyGC = 0.15
+
+	// pileOfThreads is the fewest blocked threads that are a pile. Servers keep a
+	// few blocked for good, on signals, pipes and child processes.
+	pileOfThreads = 8
+)
+
+// A judge applies the rules to one body of evidence.
+type judge struct {
+	*evidence.Evidence
+	Report Report
+
+	runtime   *evidence.Runtime   // the best view of the processors, or nil
+	collector *evidence.Collector // likewise
+	busy, gc  float64             // shares of the processors' time
+	limiter   *evidence.Limiter   // the one that sets the pace, or nil
+}
+
+// Of returns the verdict on e.
+func Of(e *evidence.Evidence) Report {
+	j := &judge{Evidence: e, Report: Report{Evidence: []string{}, Figures: map[string]float64{}, Notes: slices.Clone(e.Notes)}}
+	j.surveyProcessors()
+	j.surveyCollector()
+	j.surveyLimiters()
+	// A cause comes before its symptoms: a busy collector or a fought-over channel
+	// fills processors, and a lack of memory or of input leaves them idle.
+	for _, rule := range []func() bool{
+		j.memoryBound, j.gcBound, j.threads, j.pipelineEnds, j.contended, j.cpuBound, j.starved, j.dependencyBound, j.waiting, j.unknown,
+	} {
+		if rule() {
+			break
+		}
+	}
+	r := &j.Report
+	if s := r.Bottleneck; s != "" && s != source && s != consumer {
+		r.Summary += fmt.Sprintf(" The bottleneck is stage %q.", s)
+	}
+	if e.Dropped > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("The recording lacks %d lines that its disk was too slow for.", e.Dropped))
+	}
+	if e.Processes > 1 {
+		r.Notes = append(r.Notes, fmt.Sprintf("The figures mix %d Go processes. If one is the go tool, build first and run the binary.", e.Processes))
+	}
+	return *r
+}
+
+// surveyProcessors chooses the most exact source that has enough to go by.
+func (j *judge) surveyProcessors() {
+	logged := j.Logged.Busy.N >= minSamples && j.Logged.Span.Seconds() >= minSeconds
+	recorded := j.Recorded.Busy.Weight >= minSeconds
+	jobs := j.Recorded.Threads.N == 0 // the work was in other processes, which a log does not see
+	switch {
+	case j.Traced.Busy.Weight >= minSeconds:
+		j.runtime = &j.Traced
+	case logged && (!recorded || !jobs):
+		j.runtime = &j.Logged
+	case recorded:
+		j.runtime = &j.Recorded
+	default:
+		return
+	}
+	rt, r := j.runtime, &j.Report
+	j.busy = rt.Busy.Value()
+	r.figure("seconds", rt.Span.Seconds())
+	r.figure("processors", rt.Procs.Value())
+	r.figure("busy", j.busy)
+	line := fmt.Sprintf("Processors: %s of %s in use (%s) over %s", amount(j.busy*rt.Procs.Value()), amount(rt.Procs.Value()), percent(j.busy), duration(rt.Span.Seconds()))
+	if rt.Queue.N > 0 {
+		r.figure("run_queue", rt.Queue.Value())
+		r.figure("blocked_threads", rt.Blocked.Value())
+		line += fmt.Sprintf(", with %s goroutines waiting for one", amount(rt.Queue.Value()))
+	}
+	if rt.Threads.N > 0 {
+		r.figure("peak_threads", rt.Threads.Peak)
+	}
+	r.say("%s.", line)
+}
+
+func (j *judge) surveyCollector() {
+	for _, rt := range []*evidence.Runtime{&j.Traced, &j.Logged, &j.Recorded} {
+		gc := &rt.Collector
+		if gc.Share.N < minCycles || gc.Share.Weight <= 0 || max(gc.Span.Seconds(), rt.Span.Seconds()) < minSeconds {
+			continue
+		}
+		// A log has no collector lines for the stretch after the last collection.
+		j.collector, j.gc = gc, min(1, gc.Share.Value()*gc.Span.Seconds()/max(gc.Span.Seconds(), rt.Span.Seconds()))
+		j.Report.figure("collector", j.gc)
+		j.Report.figure("collections", float64(gc.Cycles))
+		line := fmt.Sprintf("Collector: %s of the processors' time, in %d collections", percent(j.gc), gc.Cycles)
+		if gc.Live.N > 0 {
+			line += fmt.Sprintf(", with %s live and a goal of %s", mebibytes(gc.Live.Value()), mebibytes(gc.Goal.Value()))
+		}
+		j.Report.say("%s.", line)
+		return
+	}
+}
+
+func (j *judge) gcBound() bool {
+	// With few processors in use, the collector is held against those.
+	inUse := 1.0
+	if j.runtime != nil {
+		inUse = min(1, max(j.busy, 0.5))
+	}
+	if j.collector == nil || j.gc < heavyGC*inUse {
+		return false
+	}
+	room := "raise GOGC, or GOMEMLIMIT with GOGC=off, if there is memory to spare."
+	switch gc := j.collector; {
+	case 2*gc.Forced > gc.Cycles:
+		room = "remove the calls of runtime.GC, which forced most of these collections."
+	case gc.Goal.Value() < 1.25*gc.Live.Value():
+		room = "raise GOMEMLIMIT or GOGC: the goal leaves little room above the live heap."
+	}
+	return j.Report.rule(GCBound, "the garbage collector takes much of the processors' time.",
+		room, "allocate less; go tool pprof -alloc_space shows where. More goroutines will not help.")
+}
+
+func (j *judge) threads() bool {
+	rt := j.runtime
+	if rt == nil || rt.Blocked.Value() < max(pileOfThreads, rt.Procs.Value()) {
+		return false
+	}
+	// A log counts a processor in a system call as in use, so it can't show this.
+	if rt != &j.Logged && j.busy >= 0.85 {
+		return false
+	}
+	line := fmt.Sprintf("Threads: %s in blocking calls on average, and up to %s", amount(rt.Blocked.Value()), amount(rt.Blocked.Peak))
+	j.Report.say("%s. The runtime dies at 10,000.", line)
+	j.name(j.sites(evidence.Call))
+	return j.Report.rule(Threads, "blocking calls pile up threads.",
+		"bound the goroutines that make file, cgo or other blocking calls, with flyball.ForEach or a Limiter.")
+}
+
+// saturated reports whether the processors are full. A recording has the CPU time
+// that the program got, which is less than it asked for on a shared machine.
+func (j *judge) saturated() bool {
+	shared := j.runtime == &j.Recorded && j.Crowded.N >= minSamples && j.Crowded.Value() >= 0.8
+	return j.runtime != nil && (j.busy >= full || shared)
+}
+
+func (j *judge) cpuBound() bool {
+	if !j.saturated() {
+		return false
+	}
+	try := []string{"make the work cheaper (a CPU profile shows where), or add cores. More goroutines will not help."}
+	if j.runtime.Queue.Value() > 4*j.runtime.Procs.Value() {
+		try = append(try, fmt.Sprintf("run about %s at once, which does as much in less memory.", amount(j.runtime.Procs.Value())))
+	}
+	return j.Report.rule(CPUBound, "the processors are full.", try...)
+}
+
+func (j *judge) waiting() bool {
+	if j.runtime == nil || j.busy > idle {
+		return false
+	}
+	r, summary := &j.Report, "processors are idle while the program waits."
+	try := []string{"run more at once, if the work allows; flyball sweep finds how many."}
+	switch l := j.limiter; {
+	case l != nil && l.Capped.Value() >= most:
+		summary = fmt.Sprintf("processors are idle, and %s is at its ceiling of %s.", l.Name, amount(l.Limit.Peak))
+		try = []string{"raise or remove the ceiling (WithMax, FLYBALL_LIMIT or -j), if the other side can take more."}
+	case l != nil:
+		try = []string{"give it a longer job or more items: nothing yet shows that more at once would not help."}
+	case j.runtime.Alone.Value() >= 0.85:
+		summary = "one processor is in use all the time, and the others are idle."
+		try = []string{"split the work among goroutines; if it is split, look for a lock or channel that takes them in turn."}
+	}
+	if j.name(j.sites(evidence.Network, evidence.Timer, evidence.Call)); j.runtime != &j.Traced && j.limiter == nil {
+		try = append(try, "explain an execution trace, which shows what it waits for, and where.")
+	}
+	return r.rule(Waiting, summary, try...)
+}
+
+func (j *judge) unknown() bool {
+	r := &j.Report
+	switch {
+	case j.runtime != nil:
+		return r.rule(Unknown, "the processors are neither full nor idle, and no one cause stands out.",
+			"explain one phase of the program at a time, or an execution trace; --html shows the phases.")
+	case j.Logged.Collector.Cycles > 0 && j.Logged.Busy.N == 0 && j.collector != nil:
+		return r.rule(Unknown, "it is not the collector, and gctrace alone shows nothing else.",
+			"run it with GODEBUG=schedtrace=100,gctrace=1, or under flyball explain -- COMMAND.")
+	}
+	r.say("Read: %d scheduler samples, %d collections, %d lines of recording and %s of trace.",
+		j.Logged.Busy.N, j.Logged.Collector.Cycles, j.Lines, duration(j.Traced.Span.Seconds()))
+	return r.rule(Unknown, "there is too little evidence.",
+		fmt.Sprintf("give it more work: a verdict takes %s, and from a log %d scheduler lines (GODEBUG=schedtrace=100).", duration(minSeconds), minSamples+1))
+}
