@@ -96,10 +96,16 @@ func (c *config) gate(computing bool) *gate.Gate {
 	if c.limiter != nil {
 		return c.limiter.gate
 	}
-	return gate.New(gate.Config{
-		Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit, Computing: computing,
+	gc := c.gateConfig()
+	gc.Computing = computing
+	return gate.New(gc)
+}
+
+func (c *config) gateConfig() gate.Config {
+	return gate.Config{
+		Min: c.min, Max: c.max, Law: c.law, MemoryLimit: c.memoryLimit,
 		Name: c.name, Recording: c.recording, Observer: c.observer,
-	})
+	}
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

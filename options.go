@@ -26,10 +26,11 @@ const (
 	forGroup
 	forStream
 	forBatch
+	forClient // of flyhttp and flygrpc
 
 	forStages = forStream | forBatch
 	forCalls  = forLoop | forGroup | forStages
-	forAll    = forLimiter | forCalls
+	forAll    = forLimiter | forClient | forCalls
 )
 
 // require makes o a bad option unless ok.
@@ -82,7 +83,7 @@ func WithName(name string) Option {
 // WithRetries sets how often an [Overloaded] item is tried again, in place of
 // 10. With 0 the limit still falls, but nothing is repeated.
 func WithRetries(n int) Option {
-	return Option{name: "WithRetries", applies: forCalls, set: func(c *config) { c.retries = n }}.
+	return Option{name: "WithRetries", applies: forCalls | forClient, set: func(c *config) { c.retries = n }}.
 		require(n >= 0, "must not be negative")
 }
 

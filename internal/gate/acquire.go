@@ -31,7 +31,11 @@ func (g *Gate) try() (Ticket, bool) {
 	if !g.gov.Admits(now) {
 		return Ticket{}, false
 	}
-	return g.issue(g.gov.Start(now)), true
+	t := g.issue(g.gov.Start(now))
+	if g.inner && g.gov.Running() >= g.gov.Limit() {
+		g.gov.Deny(now)
+	}
+	return t, true
 }
 
 // maxYields is how often a caller lets brief tasks run before it joins the line.
@@ -91,10 +95,13 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 }
 
 // Release gives the slot back. It does nothing the second time, or on a zero Ticket.
-func (t Ticket) Release(r governor.Result) {
+func (t Ticket) Release(r governor.Result) { t.End(r) }
+
+// End is Release, and reports whether a refusal was the law's own doing.
+func (t Ticket) End(r governor.Result) (probing bool) {
 	g := t.gate
 	if g == nil {
-		return
+		return false
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -104,7 +111,8 @@ func (t Ticket) Release(r governor.Result) {
 		g.retire(s)
 	default:
 		now := g.now()
-		g.end(s, now, r)
+		probing = g.end(s, now, r)
 		g.dispatch(now)
 	}
+	return probing
 }

@@ -21,10 +21,22 @@ type Config struct {
 
 	Insistent, Computing bool // see governor.Config
 
+	// Light says that tasks take too little memory to be guarded unasked. Hundreds
+	// of gates that each charged the process's growth to their own would starve.
+	Light bool
+
+	// Inner says that tasks may come through another limiter, which sends more only
+	// if this one has room. So a limit that is full counts as holding work back.
+	Inner bool
+
 	Name      string
 	Recording string      // a file, in place of FLYBALL_RECORD's
 	Observer  func(Event) // called off the lock
 }
+
+// FromOptions turns a []flyball.Option into a Config and a number of retries, for
+// an adapter's client or server. Package flyball sets it, since it imports this one.
+var FromOptions func(client bool, opts any) (c Config, retries int, err error)
 
 // Sensed is a law for tasks that run in other processes, with sensors to stand
 // in for this one's.
@@ -36,12 +48,12 @@ type Sensed struct {
 // New returns an idle gate.
 func New(c Config) *Gate {
 	now := Now()
-	g := &Gate{clock: clock{last: now, fake: Fake(now)}}
+	g := &Gate{clock: clock{last: now, fake: Fake(now)}, inner: c.Inner}
 	gc := governor.Config{
 		Law:       c.Law,
 		Min:       max(c.Min, 1),
 		Max:       cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
-		Sensors:   process{c.MemoryLimit, &g.clock},
+		Sensors:   process{c.MemoryLimit, c.Light, &g.clock},
 		Epoch:     time.Duration(epoch.UnixNano()),
 		Insistent: c.Insistent,
 		Computing: c.Computing,

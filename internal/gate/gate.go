@@ -27,6 +27,7 @@ type Gate struct {
 	waiting int               // slots that they want in all
 	lenders line.Line[*slot]  // slots that a claim could borrow now
 	free    *slot
+	inner   bool // see Config
 
 	// thronged is set while many tasks run, and the next slot to come free would
 	// go straight back to its crew. It is read without the lock.

@@ -14,6 +14,7 @@ var reserved atomic.Int64
 // unasked, so that users' tests don't depend on the machine.
 type process struct {
 	memoryLimit int64
+	light       bool
 	*clock
 }
 
@@ -26,7 +27,7 @@ func (p process) CPU() (time.Duration, float64, bool) {
 }
 
 func (p process) Memory() (used, room int64, ok bool) {
-	if p.fake && p.memoryLimit == 0 {
+	if (p.fake || p.light) && p.memoryLimit == 0 {
 		return 0, 0, false
 	}
 	m, ok := sensor.ReadMemory(p.memoryLimit)

@@ -28,6 +28,9 @@ type Line[T any] struct {
 // First returns the place that has waited longest, or nil if l is empty.
 func (l *Line[T]) First() *Place[T] { return l.first }
 
+// Last returns the place that joined last, or nil if l is empty.
+func (l *Line[T]) Last() *Place[T] { return l.last }
+
 // Len returns the number of places in l.
 func (l *Line[T]) Len() int { return l.len }
 
