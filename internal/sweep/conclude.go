@@ -55,11 +55,15 @@ func (c curve) varies() bool {
 	})
 }
 
-func (c curve) verdict(base setting) string {
-	knee, where := c.at(c.Knee), ""
-	if c.Procs > 0 {
-		where = fmt.Sprint(" with GOMAXPROCS=", c.Procs)
+func (c curve) where() string {
+	if c.Procs == 0 {
+		return ""
 	}
+	return fmt.Sprint(" with GOMAXPROCS=", c.Procs)
+}
+
+func (c curve) verdict(base setting) string {
+	knee, where := c.at(c.Knee), c.where()
 	if base == (setting{c.Knee, c.Procs}) {
 		return fmt.Sprintf("The knee is at %d%s: %s, and no higher count is clearly faster.", c.Knee, where, seconds(knee.Seconds.Value))
 	}
