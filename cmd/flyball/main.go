@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/flyball-go/flyball/internal/cli"
+	"github.com/flyball-go/flyball/internal/explain"
 	"github.com/flyball-go/flyball/internal/run"
 	"github.com/flyball-go/flyball/internal/sweep"
 	"github.com/flyball-go/flyball/internal/xargs"
@@ -16,6 +17,7 @@ func flyball() int {
 	return cli.Main(
 		run.Command(),
 		xargs.Command(),
+		explain.Command(),
 		sweep.Command(),
 	)
 }

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// each has n goroutines call f until ctx ends.
+func each(ctx context.Context, n int, f func()) {
+	var wg sync.WaitGroup
+	for range n {
+		wg.Go(func() {
+			for ctx.Err() == nil {
+				f()
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func compute(rounds int) {
+	var sum [32]byte
+	for range rounds {
+		sum = sha256.Sum256(sum[:])
+	}
+}
+
+func cpu(ctx context.Context)     { each(ctx, 8*runtime.GOMAXPROCS(0), func() { compute(1000) }) }
+func serial(ctx context.Context)  { each(ctx, 1, func() { compute(1000) }) }
+func sleep(ctx context.Context)   { feed(ctx, 50, func() { time.Sleep(20 * time.Millisecond) }) }
+func pool(ctx context.Context)    { feed(ctx, 8*runtime.GOMAXPROCS(0), func() { compute(10_000) }) }
+func channel(ctx context.Context) { feed(ctx, 4, func() {}) }
+func threads(ctx context.Context) { each(ctx, 100, func() { block(50 * time.Millisecond) }) }
+
+// feed is a producer and n consumers on an unbuffered channel.
+func feed(ctx context.Context, n int, work func()) {
+	items := make(chan int)
+	var wg sync.WaitGroup
+	for range n {
+		wg.Go(func() {
+			for range items { // the consumers' line
+				work()
+			}
+		})
+	}
+	for i := 0; ctx.Err() == nil; i++ {
+		items <- i // the producer's line
+	}
+	close(items)
+	wg.Wait()
+}
+
+func mutex(ctx context.Context) {
+	var mu sync.Mutex
+	each(ctx, 16, func() {
+		mu.Lock() // the lock's line
+		compute(2000)
+		mu.Unlock()
+	})
+}
+
+type tree struct{ left, right *tree }
+
+func grow(depth int) *tree {
+	if depth == 0 {
+		return nil
+	}
+	return &tree{grow(depth - 1), grow(depth - 1)}
+}
+
+func garbage(ctx context.Context) {
+	kept := grow(18)
+	each(ctx, 2*runtime.GOMAXPROCS(0), func() { grow(14) })
+	runtime.KeepAlive(kept)
+}
+
+func web(ctx context.Context) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(30 * time.Millisecond) }))
+	defer server.Close()
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 20}}
+	feed(ctx, 20, func() {
+		reply, err := client.Get(server.URL)
+		if err != nil {
+			log.Fatal(err)
+		}
+		_, _ = io.Copy(io.Discard, reply.Body)
+		reply.Body.Close()
+	})
+}
