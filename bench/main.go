@@ -11,9 +11,11 @@
 //	go run . [flags]            the workload families (-quick takes about two minutes)
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
+//	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
 //	go run . plots [flags]      the pictures in the docs
 //	go run . postgres [flags]   a bulk load into PostgreSQL
 //	go run . published [flags]  the published experiments, rerun
+//	go run . shed [flags]       a server offered three times its capacity
 //	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
 //	go run . sim -json file     saved scores beside the simulator's
@@ -46,6 +48,8 @@ func dispatch(args []string) error {
 		return grainCommand(args[1:])
 	case "memory":
 		return memoryCommand(args[1:])
+	case "nginx":
+		return nginxCommand(args[1:])
 	case "plots":
 		return plotsCommand(args[1:])
 	case "postgres":
@@ -54,6 +58,8 @@ func dispatch(args []string) error {
 		return publishedCommand(args[1:])
 	case "sim":
 		return simCommand(args[1:])
+	case "shed":
+		return shedCommand(args[1:])
 	case "shell":
 		return shellCommand(args[1:])
 	case "short":
@@ -62,6 +68,8 @@ func dispatch(args []string) error {
 		return soakCommand(args[1:])
 	case childCommandName:
 		return childCommand()
+	case shedChildName:
+		return shedChild(args[1:])
 	case hogChildName:
 		return hogChild()
 	case publishedChildName:
@@ -69,7 +77,7 @@ func dispatch(args []string) error {
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want grain, memory, plots, published, shell, short, sim or soak", args[0])
+	return fmt.Errorf("unknown command %q: want grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.

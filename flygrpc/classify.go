@@ -1,0 +1,87 @@
+package flygrpc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/service"
+)
+
+// classify says what the end of a client's call tells of the server's load.
+func classify(ctx context.Context, attempt *service.Attempt, err error, trailer metadata.MD) governor.Result {
+	if err == nil || errors.Is(err, io.EOF) {
+		return service.Succeeded
+	}
+	if result, ok := attempt.Interrupted(ctx); ok {
+		return result
+	}
+	if ms, ok := pushbackMillis(trailer); ok {
+		return service.Pause(ms, time.Millisecond)
+	}
+	switch s := status.Convert(err); s.Code() {
+	case codes.ResourceExhausted:
+		if tooLarge(s.Message()) {
+			return service.Failed
+		}
+		return service.Refused
+	case codes.Unavailable, codes.DeadlineExceeded:
+		return service.Refused
+	default:
+		return outcome(err)
+	}
+}
+
+// outcome counts an answer such as NotFound as work done.
+func outcome(err error) governor.Result {
+	switch status.Code(err) {
+	case codes.Unknown, codes.Internal, codes.DataLoss, codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled:
+		return service.Failed
+	default:
+		return service.Succeeded
+	}
+}
+
+// tooLarge knows gRPC's own words for a message over a limit, which has no code to itself.
+func tooLarge(message string) bool {
+	message = strings.ToLower(message)
+	return strings.Contains(message, "message") &&
+		(strings.Contains(message, "larger than max") || strings.Contains(message, "too large") || strings.Contains(message, "exceeds maximum size"))
+}
+
+func pushbackMillis(trailer metadata.MD) (uint64, bool) {
+	values := trailer[pushback]
+	if len(values) != 1 {
+		return 0, false
+	}
+	ms, err := strconv.ParseUint(values[0], 10, 64)
+	return ms, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// forbidsRetry follows gRPC: a pushback that is negative or unreadable means never.
+func forbidsRetry(trailer metadata.MD) bool {
+	_, ok := pushbackMillis(trailer)
+	return !ok && len(trailer[pushback]) > 0
+}
+
+// declaredIdempotent looks "/pkg.Service/Method" up among the linked proto files.
+func declaredIdempotent(method string) bool {
+	name := strings.ReplaceAll(strings.TrimPrefix(method, "/"), "/", ".")
+	found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(name))
+	if err != nil {
+		return false
+	}
+	options, ok := found.Options().(*descriptorpb.MethodOptions)
+	return ok && options.GetIdempotencyLevel() != descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
+}

@@ -1,0 +1,141 @@
+package flygrpc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/service"
+)
+
+// A Client is a pair of interceptors with a limiter for each target.
+//
+// ResourceExhausted, Unavailable, DeadlineExceeded and any error with a
+// grpc-retry-pushback-ms trailer are overload: the limit falls, and a unary call
+// is retried if it is idempotent. The last refusal is returned as it was.
+//
+// The zero value is ready to use. Set no field, and make no copy, after first use.
+type Client struct {
+	// Key chooses a call's limiter. The default is the target of its connection.
+	// A key that has been idle for five minutes is dropped.
+	Key func(ctx context.Context, target, method string) string
+
+	// Idempotent names methods, such as "/pkg.Service/Get", that are safe to repeat,
+	// beyond those whose proto definition has an idempotency_level.
+	Idempotent func(method string) bool
+
+	// Options are those of [flyball.NewLimiter], for each limiter, and
+	// [flyball.WithRetries]. A bad one is the error of every call.
+	Options []flyball.Option
+
+	once   sync.Once
+	client *service.Client
+	err    error
+}
+
+func (c *Client) setUp() error {
+	c.once.Do(func() {
+		if c.client, c.err = service.NewClient(c.Options); c.err != nil {
+			c.err = fmt.Errorf("flygrpc.Client: %w", c.err)
+		}
+	})
+	return c.err
+}
+
+// Unary is a [grpc.UnaryClientInterceptor].
+func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	if err := c.setUp(); err != nil {
+		return err
+	}
+	call := c.client.Call(c.key(ctx, cc, method))
+	for {
+		attempt, err := call.Attempt(ctx)
+		if err != nil {
+			return status.FromContextError(err).Err()
+		}
+		var trailer metadata.MD
+		report, err := try(ctx, attempt, &trailer, func() error {
+			return invoke(ctx, method, req, reply, cc, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
+		})
+		delay, ok := call.Retry(ctx, report)
+		if !ok || forbidsRetry(trailer) || !c.idempotent(method) {
+			return err
+		}
+		service.Sleep(ctx, delay)
+	}
+}
+
+func try(ctx context.Context, attempt *service.Attempt, trailer *metadata.MD, invoke func() error) (gate.Report, error) {
+	defer attempt.End(service.Cancelled) // if invoke panics
+	err := invoke()
+	return attempt.End(classify(ctx, attempt, err, *trailer)), err
+}
+
+// Stream is a [grpc.StreamClientInterceptor]. A stream holds a slot only while it
+// is opening, under a limiter apart from that of unary calls. It is never retried.
+func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	if err := c.setUp(); err != nil {
+		return nil, err
+	}
+	attempt, err := c.client.Call(c.key(ctx, cc, method) + " streams").Attempt(ctx)
+	if err != nil {
+		return nil, status.FromContextError(err).Err()
+	}
+	s := &clientStream{ctx: ctx, attempt: attempt}
+	s.lease = time.AfterFunc(opening, func() { attempt.End(service.Succeeded) })
+	if s.ClientStream, err = open(ctx, desc, cc, method, opts...); err != nil {
+		s.opened(err, nil)
+		return nil, err
+	}
+	return s, nil
+}
+
+type clientStream struct {
+	grpc.ClientStream
+	ctx     context.Context
+	attempt *service.Attempt
+	lease   *time.Timer
+}
+
+func (s *clientStream) RecvMsg(m any) error {
+	err := s.ClientStream.RecvMsg(m)
+	if err == nil {
+		s.opened(nil, nil)
+	} else {
+		s.opened(err, s.Trailer())
+	}
+	return err
+}
+
+func (s *clientStream) opened(err error, trailer metadata.MD) {
+	if s.lease.Stop() {
+		s.attempt.End(classify(s.ctx, s.attempt, err, trailer))
+	}
+}
+
+func (c *Client) key(ctx context.Context, cc *grpc.ClientConn, method string) string {
+	if c.Key != nil {
+		return c.Key(ctx, cc.Target(), method)
+	}
+	return cc.Target()
+}
+
+func (c *Client) idempotent(method string) bool {
+	return c.Idempotent != nil && c.Idempotent(method) || declaredIdempotent(method)
+}
+
+// Stats returns a snapshot of each limiter, named by its key, in order.
+func (c *Client) Stats() []flyball.Stats {
+	if c.setUp() != nil {
+		return nil
+	}
+	return c.client.Stats()
+}

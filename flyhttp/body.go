@@ -1,0 +1,122 @@
+package flyhttp
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/service"
+)
+
+const (
+	// A body of unknown length that yields under trickle bytes in streamAfter is a
+	// stream, and gives up its slot. Sooner frees a host from streams faster, and
+	// lets more slow downloads escape the limit.
+	streamAfter = 5 * time.Second
+	trickle     = 64 << 10
+
+	// So does a body of known length that yields nothing in abandonedAfter.
+	abandonedAfter = time.Minute
+
+	// A refusal's body is read for at most this much, to free its connection.
+	shelfBytes = 64 << 10
+	shelfTime  = time.Second
+)
+
+// A body holds an attempt's slot while it is being read.
+type body struct {
+	io.ReadCloser
+	ctx     context.Context
+	attempt *service.Attempt
+	result  governor.Result // if all goes well
+	length  int64
+
+	mu            sync.Mutex
+	read, checked int64
+	lease         *time.Timer // nil once the slot is given back
+	unwatch       func() bool
+}
+
+func hold(ctx context.Context, resp *http.Response, attempt *service.Attempt, result governor.Result) {
+	b := &body{ReadCloser: resp.Body, ctx: ctx, attempt: attempt, result: result, length: resp.ContentLength}
+	resp.Body = b
+	term, least := streamAfter, int64(trickle)
+	if b.length > 0 {
+		term, least = abandonedAfter, 1
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lease = time.AfterFunc(term, func() { b.renew(term, least) })
+	b.unwatch = context.AfterFunc(ctx, func() { b.end(failure(ctx, attempt, ctx.Err())) })
+}
+
+// renew extends the lease of a body that is flowing.
+func (b *body) renew(term time.Duration, least int64) {
+	b.mu.Lock()
+	flowing := b.lease != nil && b.read-b.checked >= least
+	if b.checked = b.read; flowing {
+		b.lease.Reset(term)
+	}
+	b.mu.Unlock()
+	if !flowing {
+		b.end(service.Cancelled) // its length says nothing of the load
+	}
+}
+
+func (b *body) end(r governor.Result) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.lease != nil {
+		b.lease.Stop()
+		b.lease = nil
+		b.unwatch()
+		b.attempt.End(r)
+	}
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.mu.Lock()
+	b.read += int64(n)
+	whole := b.length > 0 && b.read == b.length
+	b.mu.Unlock()
+	if whole || err == io.EOF {
+		b.end(b.result)
+	} else if err != nil {
+		b.end(failure(b.ctx, b.attempt, err))
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	result := b.result
+	if r, ok := b.attempt.Interrupted(b.ctx); ok {
+		result = r
+	}
+	defer b.end(result)
+	return b.ReadCloser.Close()
+}
+
+// shelve reads a refusal, if there is one, into memory. That frees its connection
+// for the retry, and keeps it to be returned should the retry not happen.
+func shelve(resp *http.Response) {
+	if resp == nil {
+		return
+	}
+	rest := resp.Body
+	defer time.AfterFunc(shelfTime, func() { rest.Close() }).Stop()
+	head, err := io.ReadAll(io.LimitReader(rest, shelfBytes))
+	if err == nil && len(head) < shelfBytes {
+		rest.Close()
+		resp.Body = io.NopCloser(bytes.NewReader(head))
+		return
+	}
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(head), rest), rest}
+}

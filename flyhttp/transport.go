@@ -1,0 +1,189 @@
+// Package flyhttp puts flyball's limiters on both ends of HTTP.
+//
+// A [Transport] sends each host as many requests at once as pay, and backs off
+// when it refuses. A [Middleware] admits as many as a server can handle, and sheds
+// the rest. The zero value of each is fully tuned.
+package flyhttp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/service"
+)
+
+// timeoutRetries bounds the retries after timeouts, each of which may have taken
+// half a minute and left the server working.
+const timeoutRetries = 2
+
+// A Transport is an [http.RoundTripper] with a limiter for each host.
+//
+// A request waits for a slot, and holds it until its response's body is read to
+// the end or closed, or its context ends. A stream gives its slot up sooner.
+//
+// Timeouts, the statuses 429, 503 and 504, and any error status with Retry-After
+// are overload: the limit falls, and the request is retried if that is safe. It is
+// safe if the method is idempotent or there is an Idempotency-Key header, and any
+// body has GetBody. The last refusal is returned as the response that it was.
+//
+// The zero value is ready to use. Set no field, and make no copy, after first use.
+type Transport struct {
+	// Base sends the requests. The default is like [http.DefaultTransport], but
+	// keeps enough idle connections.
+	Base http.RoundTripper
+
+	// Key chooses a request's limiter. The default is its host and port. A key
+	// that has been idle for five minutes is dropped.
+	Key func(*http.Request) string
+
+	// Options are those of [flyball.NewLimiter], for each limiter, and
+	// [flyball.WithRetries]. A bad one is the error of every request.
+	Options []flyball.Option
+
+	once   sync.Once
+	base   http.RoundTripper
+	client *service.Client
+	err    error
+}
+
+func (t *Transport) setUp() {
+	if t.base = t.Base; t.base == nil {
+		t.base = defaultBase()
+	}
+	if t.client, t.err = service.NewClient(t.Options); t.err != nil {
+		t.err = fmt.Errorf("flyhttp.Transport: %w", t.err)
+	}
+}
+
+func defaultBase() *http.Transport {
+	base := &http.Transport{Proxy: http.ProxyFromEnvironment}
+	if standard, ok := http.DefaultTransport.(*http.Transport); ok {
+		base = standard.Clone()
+	}
+	// A host's limiter bounds its connections, and all of them will be wanted again.
+	// The total keeps a crawl of many hosts from using up the file descriptors.
+	base.MaxIdleConnsPerHost, base.MaxIdleConns = math.MaxInt, governor.DefaultMax/4
+	return base
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if t.once.Do(t.setUp); t.err != nil {
+		return nil, unsent(req, t.err)
+	}
+	if req.URL == nil {
+		return nil, unsent(req, errors.New("flyhttp: the request has no URL"))
+	}
+	ctx, call := req.Context(), t.client.Call(t.key(req))
+	attempt, err := call.Attempt(ctx)
+	if err != nil {
+		return nil, unsent(req, fmt.Errorf("flyhttp: waiting for a slot: %w", err))
+	}
+	for timeouts := 0; ; {
+		resp, report, err := t.send(req, attempt)
+		if err != nil {
+			timeouts++
+		}
+		delay, ok := call.Retry(ctx, report)
+		if !ok || timeouts > timeoutRetries || !repeatable(req) {
+			return resp, err
+		}
+		shelve(resp)
+		service.Sleep(ctx, delay)
+		next, slot, cause := again(req, call)
+		if cause != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			return resp, err
+		}
+		if resp != nil {
+			resp.Body.Close()
+		}
+		if cause != nil {
+			return nil, cause
+		}
+		req, attempt = next, slot
+	}
+}
+
+// send makes an attempt. It ends it, unless the response's body is to.
+func (t *Transport) send(req *http.Request, attempt *service.Attempt) (resp *http.Response, report gate.Report, err error) {
+	result, held := service.Cancelled, false
+	defer func() { // also if Base panics
+		if !held {
+			report = attempt.End(result)
+		}
+	}()
+	if resp, err = t.base.RoundTrip(req); err != nil {
+		result = failure(req.Context(), attempt, err)
+		return nil, report, err
+	}
+	if resp.Body == nil { // as http.Client forgives
+		resp.Body = http.NoBody
+	}
+	result = classify(resp)
+	if held = result.Outcome != governor.Refused && hasDownload(req, resp); held {
+		hold(req.Context(), resp, attempt, result)
+	}
+	return resp, report, nil
+}
+
+// again returns a copy of req with a fresh body, and a slot for it.
+func again(req *http.Request, call *service.Call) (*http.Request, *service.Attempt, error) {
+	next := *req
+	if hasBody(req) {
+		var err error
+		if next.Body, err = req.GetBody(); err != nil {
+			return nil, nil, err
+		}
+	}
+	attempt, err := call.Attempt(req.Context())
+	if err != nil {
+		return nil, nil, unsent(&next, err)
+	}
+	return &next, attempt, nil
+}
+
+// unsent closes the body of a request that Base will not see.
+func unsent(req *http.Request, err error) error {
+	if req.Body != nil {
+		req.Body.Close()
+	}
+	return err
+}
+
+func (t *Transport) key(req *http.Request) string {
+	if t.Key != nil {
+		return t.Key(req)
+	}
+	port := req.URL.Port()
+	if port == "" {
+		if port = "80"; req.URL.Scheme == "https" {
+			port = "443"
+		}
+	}
+	return net.JoinHostPort(strings.ToLower(req.URL.Hostname()), port)
+}
+
+// CloseIdleConnections closes those of Base, if it can.
+func (t *Transport) CloseIdleConnections() {
+	t.once.Do(t.setUp)
+	if base, ok := t.base.(interface{ CloseIdleConnections() }); ok {
+		base.CloseIdleConnections()
+	}
+}
+
+// Stats returns a snapshot of each limiter, named by its key, in order.
+func (t *Transport) Stats() []flyball.Stats {
+	if t.once.Do(t.setUp); t.err != nil {
+		return nil
+	}
+	return t.client.Stats()
+}
