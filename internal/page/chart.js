@@ -65,7 +65,8 @@ function axis(options) {
  */
 function chart(parent, { title, keys, describe }, options, data) {
   const tip = element("div", "tip");
-  const figure = element("figure", "", element("figcaption", "", title, ...keys.map((k) => legend(k))), tip);
+  const caption = element("figcaption", "", title, element("span", "keys", ...keys.map((k) => legend(k))));
+  const figure = element("figure", "", caption, tip);
   tip.hidden = true;
   parent.append(figure);
 

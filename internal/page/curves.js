@@ -38,7 +38,7 @@ function drawCurves(parent, curves) {
       axis({ size: 44, space: 44, values: (_, all) => all.map((v) => `${format(v)}×`) }),
     ],
     series: [{}, ...traces.flatMap((t) => [lineOf(t), { ...edge }, { ...edge }])],
-    bands: traces.map((t, i) => ({ series: [3 * i + 3, 3 * i + 2], fill: paint(t.colour, "26") })),
+    bands: traces.map((t, i) => ({ series: [3 * i + 3, 3 * i + 2], fill: paint(t.colour, t.style === "dashes" ? "12" : "24") })),
     hooks: { draw: [(u) => traces.forEach((t) => markKnee(u, t, curves.length === 1))] },
   }, uPlot.join(traces.map((t) => [0, 1, 2, 3].map((field) => t.points.map((p) => p[field])))));
 }

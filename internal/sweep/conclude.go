@@ -107,10 +107,7 @@ func (r *report) describeFailures() {
 		}
 	}
 	for _, f := range first {
-		quote := ""
-		for line := range strings.Lines(f.Stderr) {
-			quote += "\n    " + strings.TrimSuffix(line, "\n")
-		}
+		quote := strings.TrimRight(strings.ReplaceAll("\n"+f.Stderr, "\n", "\n    "), " \n")
 		r.note("Not scored: %s (%s).%s", strings.Join(settings[f.Message], ", "), f.Message, quote)
 	}
 }

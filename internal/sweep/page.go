@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/flyball-go/flyball/internal/explain"
 	"github.com/flyball-go/flyball/internal/page"
@@ -12,6 +13,9 @@ import (
 
 func (r *report) writePage(path string) error {
 	p := page.Page{Title: "flyball sweep -- " + commandLine(r.Command), Verdict: r.Verdict, Lines: slices.Clone(r.Notes), Table: [][]string{header()}}
+	if r.Curves[0].Procs > 0 {
+		p.Table[0] = slices.Insert(header(), 0, "GOMAXPROCS")
+	}
 	for _, c := range r.Curves {
 		p.Curves, p.Table = append(p.Curves, c.drawn()), append(p.Table, c.rows()...)
 		recording := c.medianRecording()
@@ -56,9 +60,11 @@ func (c curve) rows() (rows [][]string) {
 		if p.Score != nil {
 			row = p.cells()
 		}
-		row[0] += c.where()
 		if mark := c.mark(p); mark != "" {
-			row[0] += " ·" + mark
+			row[0] += "," + mark
+		}
+		if c.Procs > 0 {
+			row = slices.Insert(row, 0, strconv.Itoa(c.Procs))
 		}
 		rows = append(rows, row)
 	}

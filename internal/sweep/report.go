@@ -100,10 +100,11 @@ func newCurve(cells []*cell, base *cell) curve {
 	}
 	best := slices.MinFunc(rungs, func(a, b *cell) int { return cmp.Compare(a.time().mean, b.time().mean) })
 	c.Best = best.count
-	// The best of several noisy means is a lucky one, so the knee is allowed one
-	// standard error. That is also just what one stalled run adds to a mean.
-	c.Knee = knee(rungs, best, func(s sample) float64 { return s.stdErr })
-	c.LowKnee = knee(rungs, best, sample.margin)
+	// The best of several noisy means is a lucky one, so the knee is allowed a standard
+	// error; but no more than the tolerance again, or noise would make a knee of any count.
+	b := best.time()
+	c.Knee = knee(rungs, b, func(t sample) float64 { return min(math.Hypot(t.stdErr, b.stdErr), tolerance*b.mean) })
+	c.LowKnee = knee(rungs, b, func(t sample) float64 { return math.Hypot(t.margin(), b.margin()) })
 	if last := cells[len(cells)-1]; last.count == adaptive && last.scored() {
 		c.OfBest = new(ratio(best.time(), last.time()))
 	}
@@ -111,11 +112,10 @@ func newCurve(cells []*cell, base *cell) curve {
 }
 
 // knee returns the smallest count that is within the tolerance of best, give or take noise.
-func knee(rungs []*cell, best *cell, noise func(sample) float64) int {
-	b := best.time()
+func knee(rungs []*cell, best sample, noise func(sample) float64) int {
 	return rungs[slices.IndexFunc(rungs, func(c *cell) bool {
 		t := c.time()
-		return t.mean <= b.mean*(1+tolerance)+math.Hypot(noise(t), noise(b))
+		return t.mean <= best.mean*(1+tolerance)+noise(t)
 	})].count
 }
 

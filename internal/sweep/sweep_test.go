@@ -144,15 +144,15 @@ func TestOneStallIsOwnedUpTo(t *testing.T) {
 	runs := map[int]int{}
 	r := swept(t, config{}, func(s setting) run {
 		r := saturating(16)(s)
-		if runs[s.count]++; runs[s.count] == 1 && (s.count == 8 || s.count == 16) {
+		if runs[s.count]++; runs[s.count] == 2 && s.count == 16 {
 			r.Seconds *= 5
 		}
 		return r
 	})
-	if c := r.Curves[0]; c.Knee != 16 || c.LowKnee != 8 {
+	if c := r.Curves[0]; c.Knee != 32 || c.LowKnee != 16 {
 		t.Errorf("the knee is %d, and at least %d", c.Knee, c.LowKnee)
 	}
-	wantText(t, r.text(true), "as low as 8")
+	wantText(t, r.text(true), "as low as 16")
 }
 
 func TestOneFailedRunVoidsItsCount(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 )
 
 // plotWidth keeps a table within 80 columns.
-const plotWidth = 16
+const plotWidth = 14
 
 // text is a table for each curve, with a bar for each speed-up, and the findings.
 func (r *report) text(unicode bool) string {
@@ -76,20 +76,17 @@ func (c curve) mark(p point) string {
 	return ""
 }
 
-// spread is the interval's greater side as a percentage, always of one width so that
-// the values before it line up.
+// spread is the interval's greater side as a percentage, padded so that the values
+// before it line up.
 func (e estimate) spread() string {
 	if e.Interval == nil {
 		return ""
 	}
-	percent := math.Round(100 * (e.Interval[1]/e.Value - 1))
-	switch {
-	case e.Value == 0:
-		return "     "
-	case percent > 99:
-		return " ±big"
+	percent := ""
+	if e.Value > 0 {
+		percent = fmt.Sprintf("±%.0f%%", 100*(e.Interval[1]/e.Value-1))
 	}
-	return fmt.Sprintf(" %-4s", fmt.Sprintf("±%.0f%%", percent))
+	return fmt.Sprintf(" %-4s", percent)
 }
 
 // align sets each column flush right.
