@@ -30,6 +30,7 @@ type Config struct {
 	MinFree     int64            // start no job while the machine has less available
 	Delay       time.Duration    // the least time between starts
 	Record      string           // a file for the Limiter's decisions, which is emptied first
+	Law         law.Law          // adapts in place of law.Knee
 	Options     []flyball.Option // for the Limiter
 }
 
@@ -76,7 +77,7 @@ func NewPool(c Config) (*Pool, error) {
 	adapts := c.Fixed == 0 && !pinned
 	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
 	opts = append(opts, flyball.WithName("jobs"), flyball.WithLaw(func() law.Law {
-		return gate.Sensed{Law: &bounded{Law: law.Knee(), pool: p}, Sensors: p.meter}
+		return gate.Sensed{Law: &bounded{Law: cmp.Or(c.Law, law.Knee()), pool: p}, Sensors: p.meter}
 	}))
 	opts = append(opts, c.Options...)
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -94,6 +95,33 @@ func (j *Job) Size() int64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.streams[Stdout].size
+}
+
+// Held returns the bytes that j holds, of both streams.
+func (j *Job) Held() (n int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i := range j.streams {
+		s := &j.streams[i]
+		n += int64(len(s.tail))
+		for _, e := range s.spilled {
+			n += int64(e.size)
+		}
+	}
+	return n
+}
+
+// Take moves what one of j's streams holds to w, for a job that is not printed.
+func (j *Job) Take(from Stream, w io.Writer) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.lost {
+		return errors.New("some output could not be held")
+	}
+	return j.streams[from].drain(func(p []byte) error {
+		_, err := w.Write(p)
+		return err
+	})
 }
 
 // Waited returns how long this attempt was held up by the printing of its lines.

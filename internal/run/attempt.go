@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/flyball-go/flyball/internal/argmax"
 	"github.com/flyball-go/flyball/internal/jobs"
+	"github.com/flyball-go/flyball/internal/output"
+	"github.com/flyball-go/flyball/internal/template"
 )
 
 // The exit codes of a job that could not be started, as a shell gives them.
@@ -19,16 +22,35 @@ const (
 	exitNotFound  = 127
 )
 
-// attempt runs j once. An error means that the machine had no room for it.
-func (j *job) attempt(slot *jobs.Slot) (jobs.Exit, error) {
-	e, err := j.execute(slot)
+// An Attempt is one run of a job's command, here or on a queue's worker.
+type Attempt struct {
+	Shell    *template.Shell
+	Template *template.Template
+	Seq      int
+	Input    []string
+	Timeout  time.Duration
+	Out      *output.Job
+	Say      func(format string, args ...any) // adds a line of ours to Out
+
+	stdin         []byte
+	pipe, ungroup bool
+	alive         *level // may be nil
+	command       string
+}
+
+// Run makes the attempt. An error means that the machine had no room for it.
+func (a *Attempt) Run(ctx context.Context, slot *jobs.Slot) (jobs.Exit, error) {
+	e, err := a.execute(ctx, slot)
+	if e.TimedOut {
+		a.Say("job %d timed out after %v: %s", a.Seq, a.Timeout, a.command)
+	}
 	if err == nil || jobs.Scarce(err) {
 		return e, err
 	}
 	if errors.Is(err, syscall.E2BIG) {
-		err = fmt.Errorf("its command line of %d bytes is too long: the limit is about %d", len(j.command), min(argmax.MaxArg, argmax.Limit()))
+		err = fmt.Errorf("its command line of %d bytes is too long: the limit is about %d", len(a.command), min(argmax.MaxArg, argmax.Limit()))
 	}
-	j.say("job %d: %v", j.seq, err)
+	a.Say("job %d: %v", a.Seq, err)
 	e = jobs.Exit{Code: exitCannotRun, Began: time.Now()}
 	if errors.Is(err, fs.ErrNotExist) {
 		e.Code = exitNotFound
@@ -36,19 +58,19 @@ func (j *job) attempt(slot *jobs.Slot) (jobs.Exit, error) {
 	return e, nil
 }
 
-func (j *job) execute(slot *jobs.Slot) (e jobs.Exit, err error) {
-	if j.command, err = j.line(slot.Number); err != nil {
+func (a *Attempt) execute(ctx context.Context, slot *jobs.Slot) (e jobs.Exit, err error) {
+	if a.command, err = a.Template.Line(template.Job{Input: a.Input, Seq: a.Seq, Slot: slot.Number}); err != nil {
 		return e, err
 	}
 	c := jobs.Command{
-		Env:    []string{"PARALLEL_SEQ=" + strconv.Itoa(j.seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot.Number)},
-		Stdout: os.Stdout, Stderr: os.Stderr, Timeout: j.timeout,
+		Env:    []string{"PARALLEL_SEQ=" + strconv.Itoa(a.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot.Number)},
+		Stdout: os.Stdout, Stderr: os.Stderr, Timeout: a.Timeout,
 	}
-	if c.Args, err = j.shell.Args(j.command); err != nil {
+	if c.Args, err = a.Shell.Args(a.command); err != nil {
 		return e, err
 	}
 	var feeder *os.File
-	if j.pipe {
+	if a.pipe {
 		if c.Stdin, feeder, err = os.Pipe(); err != nil {
 			return e, err
 		}
@@ -56,8 +78,8 @@ func (j *job) execute(slot *jobs.Slot) (e jobs.Exit, err error) {
 		defer c.Stdin.Close()
 	}
 	started := func() {}
-	if !j.ungroup {
-		capture, err := j.out.Capture()
+	if !a.ungroup {
+		capture, err := a.Out.Capture()
 		if err != nil {
 			return e, err
 		}
@@ -65,16 +87,18 @@ func (j *job) execute(slot *jobs.Slot) (e jobs.Exit, err error) {
 		c.Stdout, c.Stderr, started = capture.Stdout, capture.Stderr, capture.Start
 	}
 
-	j.alive.add(1)
-	defer j.alive.add(-1)
-	process, err := j.start(slot, c)
+	if a.alive != nil {
+		a.alive.add(1)
+		defer a.alive.add(-1)
+	}
+	process, err := a.start(ctx, slot, c)
 	if started(); err != nil {
 		return e, err
 	}
-	if j.pipe {
+	if a.pipe {
 		_ = c.Stdin.Close() // so that the write ends if the job stops reading
 		go func() {
-			_, _ = feeder.Write(j.stdin) // a job need not read it all
+			_, _ = feeder.Write(a.stdin) // a job need not read it all
 			_ = feeder.Close()
 		}()
 	}
@@ -82,11 +106,11 @@ func (j *job) execute(slot *jobs.Slot) (e jobs.Exit, err error) {
 }
 
 // start falls back on the shell if the program can't be started without it.
-func (j *job) start(slot *jobs.Slot, c jobs.Command) (*jobs.Process, error) {
-	process, err := slot.Start(j.running, c)
-	if err == nil || jobs.Scarce(err) || j.shell.Path == "" || c.Args[0] == j.shell.Path {
+func (a *Attempt) start(ctx context.Context, slot *jobs.Slot, c jobs.Command) (*jobs.Process, error) {
+	process, err := slot.Start(ctx, c)
+	if err == nil || jobs.Scarce(err) || a.Shell.Path == "" || c.Args[0] == a.Shell.Path {
 		return process, err
 	}
-	c.Args = j.shell.Script(j.command)
-	return slot.Start(j.running, c)
+	c.Args = a.Shell.Script(a.command)
+	return slot.Start(ctx, c)
 }

@@ -3,22 +3,19 @@ package run
 import (
 	"cmp"
 	"errors"
-	"runtime"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/flyball-go/flyball/internal/inputs"
-	"github.com/flyball-go/flyball/internal/jobs"
 	"github.com/flyball-go/flyball/internal/size"
 	"github.com/flyball-go/flyball/internal/template"
 )
 
 // config is what the flags say.
 type config struct {
+	Policy
 	inputs   inputs.Flags
 	template template.Flags
-	pool     jobs.Config
 
 	maxArgs int // negative if not given
 	fill    bool
@@ -27,10 +24,7 @@ type config struct {
 
 	keepOrder, lineBuffer, ungroup, tag, bar, dryRun bool
 
-	halt     halt
-	tries    int // 0 is without end
-	timeout  time.Duration
-	overload []int
+	halt halt
 
 	joblog               string
 	resume, resumeFailed bool
@@ -47,21 +41,14 @@ var aliases = map[string]string{
 }
 
 func (c *config) register(fs *pflag.FlagSet) {
-	c.maxArgs, c.tries, c.block = -1, 1, 1<<20
+	c.maxArgs, c.block = -1, 1<<20
 	fs.SetInterspersed(false)
 	fs.SortFlags = false
 	fs.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(cmp.Or(aliases[name], name))
 	})
 
-	setJobs := into(&c.pool.Fixed, func(s string) (int, error) { return parseJobs(s, runtime.NumCPU()) })
-	fs.FuncP("jobs", "j", "run `N` at once, and do not adapt; N%, +N and -N go by the CPUs; 0 is as many as can", setJobs)
-	fs.FuncP("max-procs", "P", "the same as -j `N`", setJobs)
-	fs.Func("max-jobs", "adapt, up to `N` at once", into(&c.pool.Max, atLeast(1)))
-	fs.Var((*size.Bytes)(&c.pool.MemoryLimit), "memory-limit", "keep the memory of all jobs together under `SIZE`")
-	fs.Var((*size.Bytes)(&c.pool.MinFree), "memfree", "start no job while less than `SIZE` is available")
-	fs.Func("delay", "leave `TIME` between starts, such as 0.5 or 1m30s", into(&c.pool.Delay, parseDuration))
-	fs.Func("overload-exit", "exit `CODES` that mean too busy, such as 22,75: run fewer, and retry", into(&c.overload, parseCodes))
+	c.Register(fs)
 
 	c.inputs.Register(fs)
 	c.template.Register(fs)
@@ -84,12 +71,9 @@ func (c *config) register(fs *pflag.FlagSet) {
 	})
 	fs.BoolVar(&c.tag, "tag", false, "put the input and a tab before each line")
 	fs.BoolVar(&c.bar, "bar", false, "show progress even if standard error is not a terminal")
-	fs.StringVar(&c.pool.Record, "record", "", "write each decision on the limit to `FILE`, for flyball explain")
 	fs.BoolVar(&c.dryRun, "dry-run", false, "print the commands, and run none")
 
 	fs.Func("halt", "stop early, as `WHEN,WHY` says: now or soon, then fail=, success= or done=N or N%", into(&c.halt, parseHalt))
-	fs.Func("retries", "try a failing job `N` times in all; 0 is without end", into(&c.tries, atLeast(0)))
-	fs.Func("timeout", "end a job, with all that it started, after `TIME`", into(&c.timeout, parseDuration))
 	fs.StringVar(&c.joblog, "joblog", "", "log ended jobs to `FILE`; +FILE appends")
 	fs.BoolVar(&c.resume, "resume", false, "skip the jobs that are in the log")
 	fs.BoolVar(&c.resumeFailed, "resume-failed", false, "skip the jobs that have succeeded in the log")
@@ -102,8 +86,6 @@ func (c *config) register(fs *pflag.FlagSet) {
 func (c *config) check() error {
 	in := c.inputs
 	switch {
-	case c.pool.Fixed > 0 && c.pool.Max > 0:
-		return errors.New("--max-jobs caps the adapting that -j turns off: give one or the other")
 	case (c.resume || c.resumeFailed) && c.joblog == "":
 		return errors.New("--resume and --resume-failed need --joblog")
 	case c.block < 1:
@@ -115,5 +97,5 @@ func (c *config) check() error {
 	}
 	c.template.Repeat = c.template.Repeat || c.fill
 	c.template.NoAppend = c.pipe
-	return nil
+	return c.Check()
 }

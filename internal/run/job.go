@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/flyball-go/flyball"
@@ -62,17 +61,25 @@ func (j *job) run(slot *jobs.Slot) {
 	j.out.End(0, nil) // it is left for --resume
 }
 
+// attempt runs j once. An error means that the machine had no room for it.
+func (j *job) attempt(slot *jobs.Slot) (jobs.Exit, error) {
+	a := Attempt{
+		Shell: j.shell, Template: j.task.template, Seq: j.seq, Input: j.input, Timeout: j.Timeout,
+		Out: j.out, Say: j.say, stdin: j.stdin, pipe: j.pipe, ungroup: j.ungroup, alive: &j.alive,
+	}
+	e, err := a.Run(j.running, slot)
+	j.command = a.command
+	return e, err
+}
+
 // try makes an attempt and releases slot. It reports whether another is needed.
 func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bool) {
 	var met int // how many ran beside it
-	if j.overload != nil {
+	if j.Overload != nil {
 		met = j.jobs.Limiter().Stats().InFlight
 	}
 	e, err := j.attempt(slot)
-	if e.TimedOut {
-		j.say("job %d timed out after %v: %s", j.seq, j.timeout, j.command)
-	}
-	if j.ungroup && status(e) != 0 && output.Unread(os.Stdout) {
+	if j.ungroup && Status(e) != 0 && output.Unread(os.Stdout) {
 		j.abort(output.ErrClosedPipe)
 	}
 	switch {
@@ -82,7 +89,7 @@ func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bo
 	case err != nil:
 		slot.Release(flyball.Overloaded(err))
 		return e, 0, true
-	case !e.TimedOut && slices.Contains(j.overload, e.Code):
+	case j.Refused(e):
 		slot.Release(flyball.Overloaded(errFailed))
 		probing := met > j.jobs.Limiter().Stats().Limit
 		if j.refusals++; j.refusals <= maxRefusals || probing && j.refusals <= 2*maxRefusals {
@@ -94,12 +101,12 @@ func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bo
 	}
 	// The slot is kept until --halt has had its say.
 	defer slot.Release(j.lesson(e))
-	if status(e) != 0 {
-		if j.failures++; j.failures != j.tries {
+	if Status(e) != 0 {
+		if j.failures++; j.failures != j.Tries {
 			return e, 0, true
 		}
 	}
-	if j.record(status(e)) {
+	if j.record(Status(e)) {
 		j.say("job %d %s: %s", j.seq, j.halt.verb(), j.command)
 	}
 	return e, 0, false
@@ -110,14 +117,14 @@ func (j *job) lesson(e jobs.Exit) error {
 	switch {
 	case j.out.Waited() > e.Took/2: // its time is the consumer's
 		return context.Canceled
-	case status(e) != 0:
+	case Status(e) != 0:
 		return errFailed
 	}
 	return nil
 }
 
-// status returns e as a shell would give it, or 255 for a timeout.
-func status(e jobs.Exit) int {
+// Status returns e as a shell would give it, or 255 for a timeout.
+func Status(e jobs.Exit) int {
 	switch {
 	case e.TimedOut:
 		return exitError

@@ -113,7 +113,7 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 	if p.maxArgs > 1 {
 		all = template.Batch(all, current, p.maxArgs, 1)
 	} else if p.fill && p.maxArgs < 0 {
-		all = template.Batch(all, current, math.MaxInt, cmp.Or(p.pool.Fixed, runtime.NumCPU()))
+		all = template.Batch(all, current, math.MaxInt, cmp.Or(p.Pool.Fixed, runtime.NumCPU()))
 	}
 	for input, err := range all {
 		if p.maxArgs == 0 {

@@ -73,7 +73,7 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 		}
 		defer func() { err = firstError(r.log.Close(), err) }()
 	}
-	if r.jobs, err = jobs.NewPool(c.pool); err != nil {
+	if r.jobs, err = jobs.NewPool(c.Pool); err != nil {
 		return err
 	}
 	defer func() { err = firstError(err, r.jobs.Close()) }()
@@ -141,7 +141,7 @@ func (r *runner) dispatch() error {
 // turn is what a job adds to retrying until its last attempt. With -j1 that holds
 // up the next job, so that retries keep their order.
 func (r *runner) turn() int {
-	if r.pool.Fixed == 1 {
+	if r.Pool.Fixed == 1 {
 		return maxRetrying
 	}
 	return 0
