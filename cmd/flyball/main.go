@@ -6,6 +6,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/cli"
 	"github.com/flyball-go/flyball/internal/explain"
+	"github.com/flyball-go/flyball/internal/queue"
 	"github.com/flyball-go/flyball/internal/run"
 	"github.com/flyball-go/flyball/internal/sweep"
 	"github.com/flyball-go/flyball/internal/xargs"
@@ -17,6 +18,7 @@ func flyball() int {
 	return cli.Main(
 		run.Command(),
 		xargs.Command(),
+		queue.Command(),
 		explain.Command(),
 		sweep.Command(),
 	)

@@ -1,0 +1,108 @@
+// Package flynats works through a NATS JetStream consumer under a
+// [flyball.Limiter], so that there is no number of handlers to choose.
+//
+// A [Worker] fetches only as many messages as it has free slots, since the ack
+// timer runs while a message lies in a client's buffer. It marks them as in
+// progress for as long as they take, so AckWait need only be as long as a dead
+// worker's messages should wait for another.
+//
+// Delivery is at least once. A message is acked only after its handler has
+// returned, so store the result in the handler, and make it safe to repeat.
+//
+// # The consumer
+//
+// It must be a pull consumer with explicit acks and no MaxDeliver. Its
+// MaxAckPending, 1,000 by default, is shared by all workers and counts messages
+// that wait to be tried again. Set it to -1 and leave the limit to the Limiter.
+package flynats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/pull"
+)
+
+const defaultAttempts = 3
+
+// A Worker handles a consumer's messages. Any number may share a consumer, in one
+// process or many. The first four fields are required.
+type Worker struct {
+	Consumer jetstream.Consumer
+
+	// History keeps count of what became of a message's deliveries, for all the
+	// workers of this consumer and no other. A message that succeeds at once
+	// never touches it.
+	History jetstream.KeyValue
+
+	// Handle does a message's work, and must not ack it. On an error the message
+	// comes again after a backoff. One marked [flyball.Overloaded] also lowers
+	// the limit, and is not counted in Attempts. A panic is not recovered.
+	Handle func(context.Context, jetstream.Msg) error
+
+	// SetAside stores a message that is to be tried no more: it has used up its
+	// Attempts, been refused 50 times, or gone down with five workers. The message
+	// is acked only if SetAside succeeds. See [Republish].
+	SetAside func(ctx context.Context, msg jetstream.Msg, cause error) error
+
+	Attempts int              // how often a message may fail; 0 means 3
+	Limiter  *flyball.Limiter // nil means one of its own
+	Logger   *slog.Logger     // hears of trouble that Run outlasts; nil means [slog.Default]
+}
+
+// Run handles messages until ctx ends, and returns its error once every handler
+// has returned. Unfinished messages go straight back to the server, and keep
+// their attempts. Run outlasts an outage, but not the consumer's deletion or the
+// closing of its connection.
+func (w Worker) Run(ctx context.Context) error {
+	switch {
+	case w.Consumer == nil || w.History == nil || w.Handle == nil || w.SetAside == nil:
+		return errors.New("flynats: a Worker needs its Consumer, History, Handle and SetAside")
+	case w.Attempts < 0:
+		return errors.New("flynats: Attempts must not be negative")
+	case w.Limiter == nil:
+		w.Limiter = flyball.NewLimiter()
+	}
+	logger := cmp.Or(w.Logger, slog.Default())
+	err := pull.Run(ctx, pull.Config{
+		Consumer: w.Consumer, History: w.History, Limiter: w.Limiter,
+		Attempts: cmp.Or(w.Attempts, defaultAttempts), SetAside: w.SetAside,
+		Handle: func(ctx context.Context, d pull.Delivery) error { return w.Handle(ctx, d.Msg) },
+		Report: func(err error) { logger.WarnContext(ctx, "flynats", "error", err) },
+	})
+	if err != nil {
+		return fmt.Errorf("flynats: %w", err)
+	}
+	return ctx.Err()
+}
+
+// Republish returns a SetAside that copies the message to subject, which some
+// other stream must store. The copy has the headers of the original, less those
+// that direct the server, and Flyball-Subject and Flyball-Cause besides.
+func Republish(js jetstream.Publisher, subject string) func(context.Context, jetstream.Msg, error) error {
+	return func(ctx context.Context, msg jetstream.Msg, cause error) error {
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		aside := &nats.Msg{Subject: subject, Data: msg.Data(), Header: nats.Header{}}
+		for name, values := range msg.Headers() {
+			if !strings.HasPrefix(name, "Nats-") {
+				aside.Header[name] = values
+			}
+		}
+		aside.Header.Set("Flyball-Subject", msg.Subject())
+		aside.Header.Set("Flyball-Cause", fmt.Sprintf("%.500s", strings.Join(strings.Fields(cause.Error()), " ")))
+		id := fmt.Sprintf("%s.%s.%d.%d", meta.Stream, meta.Consumer, meta.Sequence.Stream, meta.Timestamp.UnixNano())
+		_, err = js.PublishMsg(ctx, aside, jetstream.WithMsgID(id))
+		return err
+	}
+}

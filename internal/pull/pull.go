@@ -1,0 +1,192 @@
+// Package pull works through a JetStream consumer under a Limiter. It is the
+// engine of both flynats and flyball queue work.
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/flyball-go/flyball"
+)
+
+const (
+	// poll is how long a fetch waits for messages. Longer spares the server when
+	// many workers are idle, and is later to replace a request that a crash lost.
+	poll = 4 * time.Second
+
+	// pause is the wait after a request has failed. Shorter hammers a sick server.
+	pause = 250 * time.Millisecond
+
+	// maxBatch bounds a fetch, and so the burst that the client must take in.
+	maxBatch = 256
+)
+
+// A Delivery is a message that has been given a slot.
+type Delivery struct {
+	jetstream.Msg
+	Seq    uint64         // in its stream
+	Again  bool           // it has been delivered before
+	Last   bool           // a failure now sets it aside
+	Permit flyball.Permit // released with the handler's error, unless the handler has released it
+}
+
+// Config sets up [Run]. Every field is needed.
+type Config struct {
+	Consumer jetstream.Consumer
+	History  jetstream.KeyValue
+	Limiter  *flyball.Limiter
+	Attempts int // 0 is without end
+
+	Handle   func(context.Context, Delivery) error
+	SetAside func(ctx context.Context, msg jetstream.Msg, cause error) error
+	Report   func(error) // of trouble that Run outlasts
+}
+
+type worker struct {
+	Config
+	consumer jetstream.ConsumerConfig
+
+	handling  sync.WaitGroup
+	admitting sync.WaitGroup // messages that have no slot yet
+	held      sync.Map       // by key, the messages in hand
+	suspect   atomic.Bool    // one of them may be a killer
+	warned    bool           // of MaxAckPending
+}
+
+// Run handles messages until ctx ends, which is no error, or the consumer or the
+// connection is gone for good. It returns when every handler has.
+func Run(ctx context.Context, c Config) error {
+	info := c.Consumer.CachedInfo()
+	if info == nil {
+		return errors.New("ordered consumers take no acks")
+	}
+	w := &worker{Config: c, consumer: info.Config}
+	if err := check(w.consumer); err != nil {
+		return fmt.Errorf("consumer %s: %w", info.Name, err)
+	}
+	defer w.handling.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for more := false; ctx.Err() == nil; {
+		var err error
+		if more, err = w.fetch(ctx, w.room(ctx, more)); err == nil || ctx.Err() != nil {
+			continue
+		}
+		if w.gone(ctx, err) {
+			return fmt.Errorf("consumer %s: %w", info.Name, err)
+		}
+		w.Report(fmt.Errorf("fetching: %w", err))
+		sleep(ctx, pause)
+	}
+	return nil
+}
+
+// check refuses settings under which a message could be dropped unfinished.
+func check(c jetstream.ConsumerConfig) error {
+	switch {
+	case c.AckPolicy != jetstream.AckExplicitPolicy:
+		return errors.New("AckPolicy must be explicit, as messages end out of order")
+	case c.MaxDeliver > 0:
+		return errors.New("MaxDeliver must not be set, as refusals would use it up and the message would be dropped")
+	}
+	return nil
+}
+
+// room waits for free slots and counts them. It keeps none, since the wait for a
+// fetch is no task's time. If more messages are known to be waiting it takes slots
+// until it is turned away, which is how the law learns that the limit binds.
+func (w *worker) room(ctx context.Context, more bool) int {
+	w.admitting.Wait()
+	if s := w.Limiter.Stats(); s.Pace > 0 && s.InFlight < s.Limit {
+		// Taking a slot would use up a start, so the messages do the waiting.
+		return min(s.Limit-s.InFlight, 1+int(s.Pace/10))
+	}
+	first, err := w.Limiter.Acquire(ctx)
+	if err != nil {
+		return 0
+	}
+	free := []flyball.Permit{first}
+	for more {
+		var p flyball.Permit
+		if p, more = w.Limiter.TryAcquire(); more {
+			free = append(free, p)
+		}
+	}
+	for _, p := range free {
+		p.Release(context.Canceled)
+	}
+	s := w.Limiter.Stats()
+	return max(s.Limit-s.InFlight, 1)
+}
+
+// fetch starts up to n messages as they come, and reports whether more are waiting.
+func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	request, cancel := context.WithTimeout(ctx, within(poll, w.consumer.MaxRequestExpires))
+	defer cancel()
+	batch, err := w.Consumer.Fetch(within(min(n, maxBatch), w.consumer.MaxRequestBatch), jetstream.FetchContext(request))
+	if err != nil {
+		return false, err
+	}
+	got := false
+	for msg := range batch.Messages() {
+		meta, err := msg.Metadata()
+		if err != nil {
+			continue // the batch ends with this error
+		}
+		got, more = true, meta.NumPending > 0
+		w.start(ctx, msg, meta)
+	}
+	if !got && batch.Error() == nil {
+		w.checkStarved(ctx)
+	}
+	return more, batch.Error()
+}
+
+// within is v, or the consumer's limit if it has a lower one.
+func within[T int | time.Duration](v, limit T) T {
+	if limit > 0 {
+		return min(v, limit)
+	}
+	return v
+}
+
+// checkStarved says once if it is MaxAckPending that leaves slots free.
+func (w *worker) checkStarved(ctx context.Context) {
+	most := w.consumer.MaxAckPending
+	if most <= 0 || w.warned {
+		return
+	}
+	if info, err := w.Consumer.Info(ctx); err == nil && info.NumAckPending >= most && info.NumPending > 0 {
+		w.warned = true
+		w.Report(fmt.Errorf("slots are free, but the workers together hold the consumer's MaxAckPending of %d: raise it, or set it to -1", most))
+	}
+}
+
+// gone reports whether fetching again is hopeless after err.
+func (w *worker) gone(ctx context.Context, err error) bool {
+	if errors.Is(err, nats.ErrNoResponders) { // during an election too
+		ctx, cancel := context.WithTimeout(ctx, poll)
+		defer cancel()
+		_, err = w.Consumer.Info(ctx)
+	}
+	return errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, jetstream.ErrConsumerDeleted) ||
+		errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) ||
+		errors.Is(err, jetstream.ErrBadRequest)
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
