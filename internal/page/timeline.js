@@ -84,7 +84,7 @@ function drawPanel(parent, { title, unit, series }, noted, id, zoom) {
     cursor: { y: false, sync: { key: id }, drag: { setScale: false, dist: 4 }, bind: { dblclick: () => null }, dataIdx },
     scales: { x: { time: false }, y: { range: (_, low, high) => [Math.min(0, low), Math.max(unit === "share" ? 1 : 0, high * 1.08) || 1] } },
     axes: [
-      axis({ size: 24, gap: 8, space: 72, incrs: TIME_STEPS, values: (_, all, _axis, _space, step) => all.map((t) => clock(t, step)) }),
+      axis({ size: 24, gap: 8, space: parent.clientWidth < 500 ? 56 : 72, incrs: TIME_STEPS, values: (_, all, _axis, _space, step) => all.map((t) => clock(t, step)) }),
       axis({ size: 58, space: 26, incrs: valueSteps(unit, series), values: (_, all) => all.map((v) => format(v, unit)) }),
     ],
     series: [{}, ...series.map(styleOf)],
