@@ -9,6 +9,7 @@
 // Usage:
 //
 //	go run . [flags]            the workload families (-quick takes about two minutes)
+//	go run . fleet [flags]      workers that share a queue
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
@@ -44,6 +45,8 @@ func dispatch(args []string) error {
 		return familiesCommand(args)
 	}
 	switch args[0] {
+	case "fleet":
+		return fleetCommand(args[1:])
 	case "grain":
 		return grainCommand(args[1:])
 	case "memory":
@@ -77,7 +80,7 @@ func dispatch(args []string) error {
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
+	return fmt.Errorf("unknown command %q: want fleet, grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.
