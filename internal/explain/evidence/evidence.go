@@ -23,7 +23,6 @@ type Evidence struct {
 	Sites    []*Site    // from traces
 	Limiters []*Limiter // from recordings
 	Stages   []*Stage
-	Crowded  Mean // the share of a recording's samples with a goroutine waiting for a processor
 
 	Lines, Dropped int // of recordings: read, and never written because the disk was slow
 

@@ -88,7 +88,8 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	l.Seconds, l.Reason = l.Seconds+seconds, label(d.Reason)
 	l.Tasks, l.Refused = l.Tasks+o.Tasks, l.Refused+o.Refused
 	l.Limit.Add(float64(o.Limit), seconds)
-	l.Running.Add(float64(o.Running), seconds)
+	running := cmp.Or(o.Concurrency, float64(o.Running)) // the latter is taken just as a task has ended
+	l.Running.Add(running, seconds)
 	l.Memory.Add(float64(o.Memory), seconds)
 	l.Bound.Add(one(o.Bound), seconds)
 	l.Paced.Add(one(d.Pace > 0), seconds)
@@ -97,7 +98,7 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	l.NoRoom.Add(one(o.Fits > 0 && 4*o.Limit >= 3*o.Fits && o.Bound), seconds)
 
 	l.limit.Note(at, float64(d.Limit), l.Reason)
-	l.running.Add(at, float64(o.Running))
+	l.running.Add(at, running)
 	if o.Tasks > 0 {
 		l.Rate.Add(o.Rate, seconds)
 		l.Latency.Add(o.Latency, seconds)

@@ -122,7 +122,6 @@ func (r *recordingReader) runtime(e *Evidence, l record.Line, at float64) {
 	rt.Queue.Add(float64(now.Runnable), 1)
 	rt.Threads.Add(float64(now.Threads), 1)
 	rt.Blocked.Add(float64(now.Syscalls), 1)
-	e.Crowded.Add(one(now.Runnable > 0), 1)
 	if e.Logged.Busy.N == 0 { // or the log has drawn these, more finely
 		r.queue.Add(at, float64(now.Runnable))
 		r.threads.Add(at, float64(now.Threads))

@@ -31,6 +31,7 @@ type place struct {
 	Function string
 	File     string
 	Line     int
+	Own      bool // the line is not in the standard library
 }
 
 // maxSites is far above the lines at which a real program waits. Later ones are
@@ -69,6 +70,8 @@ func locate(reason string, stack trace.Stack) place {
 		switch {
 		case f.Func == "sync.(*WaitGroup).Wait", strings.HasPrefix(f.Func, "os/signal."):
 			return place{}
+		case p.Cause == Lock && p.What == reason && outer.Func == "" && strings.HasPrefix(f.Func, "runtime."):
+			return place{} // one of the runtime's own, as at the start of a collection
 		case p.Cause == Lock && strings.HasPrefix(f.Func, "sync.") && outer.Func == "":
 			p.What = f.Func
 		case hasPrefix(f.Func, "runtime.", "runtime/", "internal/", "sync."):
@@ -86,7 +89,7 @@ func locate(reason string, stack trace.Stack) place {
 	if p.Cause == Channel && hasPrefix(outer.Func, clients...) {
 		p.Cause, p.What = Network, "network"
 	}
-	if own.Func == "" {
+	if p.Own = own.Func != ""; !p.Own {
 		own = outer
 	}
 	p.What, p.Function, p.File, p.Line = label(p.What), label(own.Func), label(own.File), int(own.Line)

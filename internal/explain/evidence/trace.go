@@ -164,7 +164,7 @@ func (r *traceReader) decision(message string) {
 
 func (r *traceReader) finish() {
 	for id, g := range r.goroutines {
-		if r.settle(id); g.site != nil && g.site.Cause == Lock { // other waits that never end are idle goroutines
+		if r.settle(id); g.site != nil && (g.site.Cause == Lock || g.site.Cause == Call) { // other endless waits are idle goroutines
 			g.site.Seconds += r.now - g.waitingSince
 		}
 	}

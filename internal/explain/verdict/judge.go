@@ -19,11 +19,6 @@ const (
 	full = 0.7
 	idle = 0.6
 
-	// heavyGC is the collector's share of all processors' time that makes it the
-	// cause. It leaves out allocation and write barriers, so the true cost is higher.
-	// A collector that never stops takes 25%, so a share above that would miss it.
-	heavyGC = 0.15
-
 	// pileOfThreads is the fewest blocked threads that are a pile. Servers keep a
 	// few blocked for good, on signals, pipes and child processes.
 	pileOfThreads = 8
@@ -100,45 +95,6 @@ func (j *judge) surveyProcessors() {
 	r.say("%s.", line)
 }
 
-func (j *judge) surveyCollector() {
-	for _, rt := range []*evidence.Runtime{&j.Traced, &j.Logged, &j.Recorded} {
-		gc := &rt.Collector
-		if gc.Share.N < minCycles || gc.Share.Weight <= 0 || max(gc.Span.Seconds(), rt.Span.Seconds()) < minSeconds {
-			continue
-		}
-		// A log has no collector lines for the stretch after the last collection.
-		j.collector, j.gc = gc, min(1, gc.Share.Value()*gc.Span.Seconds()/max(gc.Span.Seconds(), rt.Span.Seconds()))
-		j.Report.figure("collector", j.gc)
-		j.Report.figure("collections", float64(gc.Cycles))
-		line := fmt.Sprintf("Collector: %s of the processors' time, in %d collections", percent(j.gc), gc.Cycles)
-		if gc.Live.N > 0 {
-			line += fmt.Sprintf(", with %s live and a goal of %s", mebibytes(gc.Live.Value()), mebibytes(gc.Goal.Value()))
-		}
-		j.Report.say("%s.", line)
-		return
-	}
-}
-
-func (j *judge) gcBound() bool {
-	// With few processors in use, the collector is held against those.
-	inUse := 1.0
-	if j.runtime != nil {
-		inUse = min(1, max(j.busy, 0.5))
-	}
-	if j.collector == nil || j.gc < heavyGC*inUse {
-		return false
-	}
-	room := "raise GOGC, or GOMEMLIMIT with GOGC=off, if there is memory to spare."
-	switch gc := j.collector; {
-	case 2*gc.Forced > gc.Cycles:
-		room = "remove the calls of runtime.GC, which forced most of these collections."
-	case gc.Goal.Value() < 1.25*gc.Live.Value():
-		room = "raise GOMEMLIMIT or GOGC: the goal leaves little room above the live heap."
-	}
-	return j.Report.rule(GCBound, "the garbage collector takes much of the processors' time.",
-		room, "allocate less; go tool pprof -alloc_space shows where. More goroutines will not help.")
-}
-
 func (j *judge) threads() bool {
 	rt := j.runtime
 	if rt == nil || rt.Blocked.Value() < max(pileOfThreads, rt.Procs.Value()) {
@@ -148,27 +104,37 @@ func (j *judge) threads() bool {
 	if rt != &j.Logged && j.busy >= 0.85 {
 		return false
 	}
-	line := fmt.Sprintf("Threads: %s in blocking calls on average, and up to %s", amount(rt.Blocked.Value()), amount(rt.Blocked.Peak))
-	j.Report.say("%s. The runtime dies at 10,000.", line)
-	j.name(j.sites(evidence.Call))
+	j.Report.say("Threads: %s in blocking calls on average, and up to %s. The runtime dies at 10,000.", amount(rt.Blocked.Value()), amount(rt.Blocked.Peak))
+	j.name(j.sites(0, evidence.Call))
 	return j.Report.rule(Threads, "blocking calls pile up threads.",
 		"bound the goroutines that make file, cgo or other blocking calls, with flyball.ForEach or a Limiter.")
 }
 
-// saturated reports whether the processors are full. A recording has the CPU time
-// that the program got, which is less than it asked for on a shared machine.
-func (j *judge) saturated() bool {
-	shared := j.runtime == &j.Recorded && j.Crowded.N >= minSamples && j.Crowded.Value() >= 0.8
-	return j.runtime != nil && (j.busy >= full || shared)
+// crowdedOut reports whether a recording's tasks are all computing, but other programs
+// have part of the cores. A log or a trace would count such processors as in use.
+func (j *judge) crowdedOut() bool {
+	rt := j.runtime
+	if rt != &j.Recorded || j.limiter == nil || rt.Queue.N < minSamples || j.busy < 0.15 {
+		return false
+	}
+	// The goroutine that took the samples had one of the processors.
+	tasks, procs := j.limiter.Running.Value(), rt.Procs.Value()
+	return tasks >= 0.8*procs && rt.Queue.Value() >= max(0.5, 0.9*(tasks-procs+1))
 }
 
 func (j *judge) cpuBound() bool {
-	if !j.saturated() {
+	if j.busy < full && j.crowdedOut() {
+		return j.Report.rule(CPUBound, "the tasks only compute, and other programs or a quota take part of the cores.",
+			"give it the cores to itself, or make the work cheaper. More goroutines will not help.")
+	}
+	if j.busy < full {
 		return false
 	}
 	try := []string{"make the work cheaper (a CPU profile shows where), or add cores. More goroutines will not help."}
 	if j.runtime.Queue.Value() > 4*j.runtime.Procs.Value() {
 		try = append(try, fmt.Sprintf("run about %s at once, which does as much in less memory.", amount(j.runtime.Procs.Value())))
+	} else if j.runtime == &j.Logged && j.limiter == nil {
+		try = append(try, "explain an execution trace if goroutines share channels or locks: a log counts handing over as work.")
 	}
 	return j.Report.rule(CPUBound, "the processors are full.", try...)
 }
@@ -188,8 +154,10 @@ func (j *judge) waiting() bool {
 	case j.runtime.Alone.Value() >= 0.85:
 		summary = "one processor is in use all the time, and the others are idle."
 		try = []string{"split the work among goroutines; if it is split, look for a lock or channel that takes them in turn."}
+	default:
+		j.name(j.outside())
 	}
-	if j.name(j.sites(evidence.Network, evidence.Timer, evidence.Call)); j.runtime != &j.Traced && j.limiter == nil {
+	if j.runtime != &j.Traced && j.limiter == nil {
 		try = append(try, "explain an execution trace, which shows what it waits for, and where.")
 	}
 	return r.rule(Waiting, summary, try...)

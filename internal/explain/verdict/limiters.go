@@ -88,7 +88,7 @@ func (j *judge) pipelineEnds() bool {
 	case r.Bottleneck == source:
 		return r.rule(Starved, fmt.Sprintf("the pipeline waits for the source of stage %q.", r.Stages[0].Name),
 			"make the source faster, or move its slow part into a stage. More workers will not help.")
-	case r.Bottleneck == consumer && !j.saturated():
+	case r.Bottleneck == consumer && j.busy < full:
 		return r.rule(Waiting, fmt.Sprintf("the pipeline waits for the consumer of stage %q.", r.Stages[len(r.Stages)-1].Name),
 			"move the slow part of the loop that takes the results into a stage, such as a Batch.")
 	}

@@ -96,6 +96,9 @@ func amount(x float64) string {
 	if x >= 10 {
 		return fmt.Sprintf("%.0f", x)
 	}
+	if x < 0.1 {
+		return fmt.Sprint(math.Round(100*x) / 100)
+	}
 	return fmt.Sprint(math.Round(10*x) / 10)
 }
 

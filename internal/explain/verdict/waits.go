@@ -25,24 +25,30 @@ const (
 	sitesShown = 3
 )
 
-// sites returns the foreground's sites with the given causes, longest wait first.
-func (j *judge) sites(causes ...evidence.Cause) []*evidence.Site {
-	busiest := 0
-	for _, s := range j.Sites {
-		if s.Cause != evidence.Call {
-			busiest = max(busiest, s.Waits)
-		}
-	}
+// sites returns those with the given causes and at least so many waits, longest first.
+func (j *judge) sites(least int, causes ...evidence.Cause) []*evidence.Site {
 	var sites []*evidence.Site
 	for _, s := range j.Sites {
-		// No goroutine idles on a lock, and each in a call holds a thread.
-		counts := s.Cause == evidence.Lock || s.Cause == evidence.Call || s.Waits*background >= busiest
-		if slices.Contains(causes, s.Cause) && s.Seconds > 0 && counts {
+		if slices.Contains(causes, s.Cause) && s.Seconds > 0 && s.Waits >= least {
 			sites = append(sites, s)
 		}
 	}
 	slices.SortStableFunc(sites, func(a, b *evidence.Site) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return sites
+}
+
+// foreground returns the fewest waits at a site that is part of the work.
+func (j *judge) foreground() int {
+	busiest := 0
+	for _, s := range j.Sites {
+		busiest = max(busiest, s.Waits)
+	}
+	return busiest / background
+}
+
+// outside returns the sites at which the work waits for something other than itself.
+func (j *judge) outside() []*evidence.Site {
+	return j.sites(j.foreground(), evidence.Network, evidence.Timer, evidence.Call)
 }
 
 // waiters returns how many goroutines waited at sites on average, and in how many waits.
@@ -53,8 +59,11 @@ func (j *judge) waiters(sites []*evidence.Site) (goroutines float64, waits int) 
 	return goroutines, waits
 }
 
-// name reports the first few sites.
+// name reports the first few sites, in the program's own code if it has any.
 func (j *judge) name(sites []*evidence.Site) {
+	if own := slices.DeleteFunc(slices.Clone(sites), func(s *evidence.Site) bool { return !s.Own }); len(own) > 0 {
+		sites = own
+	}
 	for _, s := range sites[:min(len(sites), sitesShown)] {
 		if s.File == "" || s.Seconds < sites[0].Seconds/100 {
 			continue
@@ -72,17 +81,19 @@ func (j *judge) contended() bool {
 		return false
 	}
 	running := j.busy * j.Traced.Procs.Value()
-	outside, _ := j.waiters(j.sites(evidence.Network, evidence.Timer, evidence.Call))
+	outside, outsideWaits := j.waiters(j.outside())
 	for _, cause := range []evidence.Cause{evidence.Lock, evidence.Channel} {
-		sites := j.sites(cause)
+		sites := j.sites(j.foreground(), cause)
+		if cause == evidence.Lock { // no goroutine idles on one
+			sites = j.sites(0, cause)
+		}
 		waiting, waits := j.waiters(sites)
-		if waits < minWaits || waiting < outside {
+		if waits < minWaits {
 			continue
 		}
 		turn := running * j.Traced.Busy.Weight / float64(waits)
-		switching := turn < shortTurn && running >= 0.5
-		// Workers that wait on a channel while nothing runs are only waiting for input.
-		queueing := j.busy < 0.85 && waiting >= max(1, 1.5*running) && (cause == evidence.Lock || running >= 0.7 && j.busy < full)
+		switching := turn < shortTurn && running >= 0.3 && waits > 5*outsideWaits
+		queueing := waiting >= max(1, 1.5*running, outside) && j.heldUp(cause, waiting, running)
 		if !switching && !queueing {
 			continue
 		}
@@ -91,12 +102,22 @@ func (j *judge) contended() bool {
 		r.say("Waits on %ss: %s a second, with %s of work for each.", cause, amount(float64(waits)/j.Traced.Busy.Weight), duration(turn))
 		j.name(sites)
 		summary := fmt.Sprintf("the time goes on %ss.", cause)
-		if s := sites[0]; s.File != "" {
+		if len(r.Sites) > 0 {
+			s := r.Sites[0]
 			summary = fmt.Sprintf("the time goes on %ss, most of all at %s:%d.", cause, s.File, s.Line)
 		}
 		return r.rule(Contended, summary, remedy(cause, switching))
 	}
 	return false
+}
+
+// heldUp reports whether so many waiting goroutines could have been at work.
+func (j *judge) heldUp(cause evidence.Cause, waiting, running float64) bool {
+	if cause == evidence.Lock { // those who spin for a lock fill processors too
+		return j.busy < full || waiting > j.Traced.Queue.Value()
+	}
+	// Workers that wait on a channel while nothing runs are only waiting for input.
+	return j.busy < full && running >= 0.7
 }
 
 func remedy(cause evidence.Cause, switching bool) string {
