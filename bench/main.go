@@ -9,6 +9,7 @@
 // Usage:
 //
 //	go run . [flags]            the workload families (-quick takes about two minutes)
+//	go run . explain [flags]    flyball explain on a log of 1 GB
 //	go run . fleet [flags]      workers that share a queue
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
@@ -45,6 +46,8 @@ func dispatch(args []string) error {
 		return familiesCommand(args)
 	}
 	switch args[0] {
+	case "explain":
+		return explainCommand(args[1:])
 	case "fleet":
 		return fleetCommand(args[1:])
 	case "grain":
@@ -80,7 +83,7 @@ func dispatch(args []string) error {
 	case streamChildName:
 		return answer(streamChild)
 	}
-	return fmt.Errorf("unknown command %q: want fleet, grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
+	return fmt.Errorf("unknown command %q: want explain, fleet, grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
 }
 
 // parseFlags parses args, and puts usage at the top of -help.
