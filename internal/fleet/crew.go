@@ -54,14 +54,26 @@ func scale(o law.Observation, f float64) law.Observation {
 	return o
 }
 
-// weight returns that of the crew, and of those in it that have finished a job.
-func (c crew) weight() (all, veterans int) {
+func (c crew) weight() (sum int) {
 	for _, a := range c {
-		if all += a.Weight; a.Done > 0 {
-			veterans += a.Weight
+		sum += a.Weight
+	}
+	return sum
+}
+
+// filled returns the limit that gives newcomers as much as the others have, if those
+// have no room for more. If they have, more machines may add nothing, and it is 0.
+func (c crew) filled() int {
+	var limit, most, weight int
+	for _, a := range c {
+		if a.Done > young*int64(a.Limit) {
+			limit, most, weight = limit+a.Limit, most+a.Most, weight+a.Weight
 		}
 	}
-	return all, veterans
+	if weight == 0 || limit < most-most/4 {
+		return 0
+	}
+	return limit * c.weight() / weight
 }
 
 // level returns the lowest level at which the shares come to limit. What one

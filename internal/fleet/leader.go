@@ -18,8 +18,11 @@ const (
 	// Shorter lets them all swamp a slow server.
 	stalled = 2 * time.Second
 
-	// young is how many jobs a slot has seen before a fleet's limit counts as learnt.
-	young = 8
+	// A fleet's limit counts as learnt once each slot has seen young jobs, and a new
+	// law's first step from it is only to cautious times as much. More finds sooner
+	// what newcomers add, and swamps a shared server at each change in the fleet.
+	young    = 8
+	cautious = 1.4
 )
 
 // A leader runs the law for a fleet. Time is an argument.
@@ -35,6 +38,7 @@ type leader struct {
 	weight       int // of the fleet when the law started, which is the fleet that it sees
 	limit, reach int // its decision, and the bound on its first climb
 	pace         float64
+	rising       bool // the workers have been given only part of it
 	blind        bool // the workers' limits were reached in a stall
 }
 
@@ -113,10 +117,14 @@ func (l *leader) next(now time.Time) Plan {
 
 // steer shows the law the round so far, and sets the level by its limit.
 func (l *leader) steer(now time.Time, sharers crew, o law.Observation) {
-	weight, _ := sharers.weight()
-	if grown := float64(weight) / float64(l.weight); l.law == nil || grown > regroup || grown < 1/regroup {
+	switch grown := float64(sharers.weight()) / float64(l.weight); {
+	case l.law == nil || grown > regroup || grown < 1/regroup:
 		l.restart(now, sharers, o)
-	} else {
+	case l.rising:
+		l.rising, l.round = false, now
+		l.plan.Setting++
+		l.clear()
+	default:
 		o.Clock, o.Age, o.Elapsed, o.Done = time.Duration(now.UnixNano()), now.Sub(l.born), now.Sub(l.round), l.done
 		o = scale(o, 1/grown)
 		o.Max = max(o.Min, min(o.Max, l.reach))
@@ -125,18 +133,19 @@ func (l *leader) steer(now time.Time, sharers crew, o law.Observation) {
 			l.apply(now, d, o)
 		}
 	}
-	limit := math.Round(float64(l.limit) * float64(weight) / float64(l.weight))
-	l.plan.Level, l.plan.Pace = sharers.level(int(limit)), l.pace/float64(l.limit)
+	limit := int(math.Round(float64(l.limit) * float64(sharers.weight()) / float64(l.weight)))
+	if l.rising {
+		limit -= limit / 4
+	}
+	l.plan.Level, l.plan.Pace = sharers.level(limit), l.pace/float64(l.limit)
 }
 
-// restart starts a law from the limits that the workers have. A climb from a limit
-// that was learnt goes only as far as the newcomers might account for, or double.
+// restart starts a law from the limits that the workers have.
 func (l *leader) restart(now time.Time, sharers crew, o law.Observation) {
-	weight, veterans := sharers.weight()
-	home := max(o.Min, min(o.Limit, o.Max))
-	l.law, l.born, l.weight, l.done, l.reach = law.Knee(), now, weight, 0, math.MaxInt
-	if o.Done > young*int64(home) || l.blind {
-		l.reach = home * max(2*veterans, weight) / max(veterans, 1)
+	home := max(o.Min, min(max(o.Limit, sharers.filled()), o.Max))
+	l.law, l.born, l.weight, l.done, l.reach = law.Knee(), now, sharers.weight(), 0, math.MaxInt
+	if o.Done > young*int64(o.Limit) || l.blind {
+		l.reach = int(math.Ceil(cautious * float64(home)))
 	}
 	l.blind, l.limit = false, 0
 	o = law.Observation{Min: home, Max: o.Max}
@@ -154,7 +163,14 @@ func (l *leader) apply(now time.Time, d law.Decision, o law.Observation) {
 	if l.limit != 0 && d.Limit != l.limit { // the first move is made
 		l.reach = math.MaxInt
 	}
+	// The first worker to fill its share would time its jobs on a server that the
+	// others have yet to load. So a leap stops a quarter short for one period.
+	l.rising = l.limit != 0 && d.Limit-d.Limit/4 > l.limit
 	l.limit, l.pace, l.round = d.Limit, d.Pace, now
+	l.clear()
+}
+
+func (l *leader) clear() {
 	for _, a := range l.members {
 		a.Tally = tally{}
 	}

@@ -40,11 +40,11 @@ const (
 // ErrNoQueue is the error of opening a queue that does not exist.
 var ErrNoQueue = errors.New("no such queue")
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // CheckName refuses a name that is not safe in a subject or as a directory.
 func CheckName(name string) error {
-	if !validName.MatchString(name) { // not repeated, as it may be a misplaced URL
+	if len(name) > 64 || !validName.MatchString(name) { // not repeated, as it may be a misplaced URL
 		return errors.New("a queue's name is 1 to 64 letters, digits, - and _, and begins with a letter or digit")
 	}
 	return nil
