@@ -9,8 +9,8 @@ import (
 
 const (
 	// housekeepers are the threads that are neither idle nor at work in any
-	// program: sysmon, and usually the template thread or a signal handler.
-	housekeepers = 2
+	// program: sysmon, the template thread, and the one that sleeps in the poller.
+	housekeepers = 3
 
 	// maxProcesses is how many processes' collections may be interleaved in a log.
 	// Each line is compared with the last of each.

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -71,7 +70,7 @@ func (r *traceReader) readEvents(in io.Reader) (err error) {
 			r.event(ev)
 		}
 	}
-	if errors.Is(err, io.EOF) && r.procs > 0 {
+	if err == io.EOF && r.procs > 0 { //nolint:errorlint // a wrapped EOF is one in mid-batch
 		return nil
 	}
 	return err

@@ -20,6 +20,9 @@ const (
 )
 
 func (j *judge) surveyCollector() {
+	if j.runtime == &j.Recorded && j.ranJobs() {
+		return
+	}
 	for _, rt := range []*evidence.Runtime{&j.Traced, &j.Logged, &j.Recorded} {
 		gc := &rt.Collector
 		if gc.Share.N < minCycles || gc.Share.Weight <= 0 || max(gc.Span.Seconds(), rt.Span.Seconds()) < minSeconds {

@@ -63,15 +63,18 @@ func Of(e *evidence.Evidence) Report {
 	return *r
 }
 
+// ranJobs reports whether a recording's work was in other processes, as that of
+// flyball run is. A log of the process that started them says nothing of it.
+func (j *judge) ranJobs() bool { return j.Recorded.Threads.N == 0 }
+
 // surveyProcessors chooses the most exact source that has enough to go by.
 func (j *judge) surveyProcessors() {
 	logged := j.Logged.Busy.N >= minSamples && j.Logged.Span.Seconds() >= minSeconds
 	recorded := j.Recorded.Busy.Weight >= minSeconds
-	jobs := j.Recorded.Threads.N == 0 // the work was in other processes, which a log does not see
 	switch {
 	case j.Traced.Busy.Weight >= minSeconds:
 		j.runtime = &j.Traced
-	case logged && (!recorded || !jobs):
+	case logged && (!recorded || !j.ranJobs()):
 		j.runtime = &j.Logged
 	case recorded:
 		j.runtime = &j.Recorded
@@ -106,8 +109,11 @@ func (j *judge) threads() bool {
 	}
 	j.Report.say("Threads: %s in blocking calls on average, and up to %s. The runtime dies at 10,000.", amount(rt.Blocked.Value()), amount(rt.Blocked.Peak))
 	j.name(j.sites(0, evidence.Call))
-	return j.Report.rule(Threads, "blocking calls pile up threads.",
-		"bound the goroutines that make file, cgo or other blocking calls, with flyball.ForEach or a Limiter.")
+	try := "bound the goroutines that make file, cgo or other blocking calls, with flyball.ForEach or a Limiter."
+	if j.limiter != nil {
+		try = "use calls that hold no thread, as package net's, or cap the limiter with WithMax."
+	}
+	return j.Report.rule(Threads, "blocking calls pile up threads.", try)
 }
 
 // crowdedOut reports whether a recording's tasks are all computing, but other programs

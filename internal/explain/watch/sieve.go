@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"unicode"
 )
 
 // The shapes of the runtime's lines in Go 1.17 to 1.26. # is a number, and * a list of them.
@@ -85,13 +86,13 @@ func step(shape string, b byte) (rest string, ok bool) {
 func (l partial) complete() bool { return l.rest[0] == "" }
 
 // claim takes the start of p if it is l's. Text that stops fitting was only l's if
-// there is at least the given length of it, not counting a number at its end.
+// it has words, unlike a date, and the given length without a number at its end.
 func (l partial) claim(p []byte, least int) (partial, int) {
 	longer, n := l.extend(p)
 	if n == len(p) || longer.complete() {
 		return longer, n
 	}
-	if n = len(bytes.TrimRight(p[:n], "0123456789.")); n < least {
+	if n = len(bytes.TrimRight(p[:n], "0123456789.")); n < least || !bytes.ContainsFunc(p[:n], unicode.IsLetter) {
 		return l, 0
 	}
 	return l.extend(p[:n])
