@@ -224,6 +224,15 @@ func TestAWorkerThatHearsNothingGoesByItsOwnLaw(t *testing.T) {
 	})
 }
 
+func TestAWorkerWithAFixedLimitHoldsNoOtherBack(t *testing.T) {
+	simulate(t, steady(service), func(t *testing.T, w *world) {
+		w.hire(1, 0, 1)
+		w.hire(1, 2, 50)
+		time.Sleep(3 * time.Second)
+		w.wantRate(t, "both", 10*time.Second, 51/service.Seconds(), 0.9)
+	})
+}
+
 func TestLongJobsFillEveryWorker(t *testing.T) {
 	simulate(t, steady(time.Hour), func(t *testing.T, w *world) {
 		workers := w.hire(10, 2, 8)
@@ -251,7 +260,6 @@ func TestRefusalsLowerTheFleetsLimit(t *testing.T) {
 		if done, refused = w.done.Load()-done, w.refused.Load()-refused; refused > done/10 {
 			t.Errorf("%d refused, %d done", refused, done)
 		}
-		t.Log(done, refused)
 	})
 }
 

@@ -92,6 +92,7 @@ func (l *leader) next(now time.Time) Plan {
 			sharers = append(sharers, a)
 		}
 	}
+	p.Sharers = len(sharers)
 	o := sharers.observe()
 	if o.Running == 0 {
 		l.ended = now
@@ -101,7 +102,7 @@ func (l *leader) next(now time.Time) Plan {
 	switch {
 	case len(sharers) == 0, len(sharers) == 1 && l.law == nil:
 		l.law, p.Level, p.Reason = nil, 0, ""
-	case o.Quiet > max(stalled, 16*o.Typical) || l.blind && o.Quiet > 0:
+	case o.Quiet > max(stalled, 16*o.Typical) || l.blind && l.ended.Before(l.sent):
 		l.law, l.blind, p.Level, p.Reason = nil, true, 0, "no job has ended lately, so each worker finds its own limit"
 	default:
 		l.steer(now, sharers, o)

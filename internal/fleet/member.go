@@ -71,7 +71,7 @@ func (m *Member) Decide(o law.Observation) (law.Decision, bool) {
 	case m.own == nil:
 		m.own = law.Knee()
 		return m.own.Decide(law.Observation{Min: max(o.Min, min(o.Limit, o.Max)), Max: o.Max, Cores: o.Cores})
-	case m.plan.Workers > 1 && o.Tasks > 0 && o.Refused == 0:
+	case m.plan.Sharers > 1 && o.Tasks > 0 && o.Refused == 0:
 		return law.Decision{}, false // the leader is about to take over, and all would climb at once
 	}
 	return m.own.Decide(o)

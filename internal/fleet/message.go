@@ -14,6 +14,7 @@ type Plan struct {
 	Level   float64       `json:"level"`   // jobs for each core; 0 leaves workers to their own laws
 	Pace    float64       `json:"pace"`    // starts a second for each slot; 0 for no pacing
 	Reason  string        `json:"reason"`
+	Sharers int           `json:"sharers"` // workers that adapt
 	Census
 }
 

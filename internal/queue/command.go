@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/internal/cli"
@@ -88,7 +89,9 @@ func (v *voice) warn(err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if time.Since(v.warned) > 10*time.Second {
-		v.warned = time.Now()
+		if v.warned = time.Now(); errors.Is(err, nats.ErrReconnectBufExceeded) {
+			err = errors.New("the server is out of reach; still trying")
+		}
 		v.say("%v", err)
 	}
 }

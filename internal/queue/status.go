@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -153,12 +155,18 @@ func (s status) print(to io.Writer) error {
 	if s.Failed > 0 {
 		failed = "set aside: see 'flyball queue results " + s.Queue + " --failed'"
 	}
-	row("submitted", s.Submitted, fmt.Sprintf("%.1f a second", s.Arrivals))
+	rate := func(format string, r float64) string {
+		if r < 1e-6 {
+			return ""
+		}
+		return fmt.Sprintf(format, strconv.FormatFloat(r, 'f', max(0, 1-int(math.Floor(math.Log10(r)))), 64))
+	}
+	row("submitted", s.Submitted, rate("%s arrive a second", s.Arrivals))
 	row("waiting", s.Waiting, "")
 	row("running", int64(s.Running), "")
-	row("succeeded", s.Succeeded, fmt.Sprintf("%.1f end a second", s.Rate))
+	row("succeeded", s.Succeeded, rate("%s end a second", s.Rate))
 	row("failed", s.Failed, failed)
-	row("workers", int64(s.Workers), fmt.Sprintf("each can do %.1f a second", s.WorkerRate))
+	row("workers", int64(s.Workers), rate("each can do %s a second", s.WorkerRate))
 	row("limit", int64(s.Limit), s.LimitReason)
 	row("replicas", int64(s.Replicas), "workers advised: "+s.ReplicasReason)
 	_, err := io.WriteString(to, b.String())

@@ -80,8 +80,10 @@ func (s *submitter) submit(ctx context.Context, q *store.Queue, sources []string
 
 	err = s.send(ctx, q, list)
 	s.say("added %s to %s", plural(s.stored, "job"), q.Name)
-	if err != nil {
+	if s.unsure > 0 {
 		s.say("stopped after input %d; the next %d may have been added, and no later one was", s.reached, s.unsure)
+	} else if err != nil {
+		s.say("stopped after input %d", s.reached)
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -1,0 +1,115 @@
+package queue
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nkeys"
+
+	"github.com/flyball-go/flyball/internal/natstest"
+)
+
+// This stops short of listening, so that a broken guard opens no port.
+func TestOnlyLoopbackIsServedWithoutCredentials(t *testing.T) {
+	for _, name := range []string{"NATS_TOKEN", "NATS_USER", "NATS_PASSWORD"} {
+		t.Setenv(name, "")
+	}
+	for address, allowed := range map[string]bool{
+		defaultAddress: true, "localhost:1": true, "[::1]:1": true,
+		":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "example.com:1": false,
+	} {
+		h := host{listen: address, payload: 1 << 20}
+		if _, err := h.options(); (err == nil) != allowed || !allowed && !strings.Contains(err.Error(), "credentials") {
+			t.Errorf("%s: %v", address, err)
+		}
+	}
+}
+
+func TestWrongAddressesAndCredentials(t *testing.T) {
+	s := newSite(t)
+	s.env = []string{"NATS_USER=me", "NATS_PASSWORD=s3cret/right"}
+	s.serve("127.0.0.1:0")
+	s.queue("serve", "--dir", "data", "--listen", "127.0.0.1:0").want(exitError, "another server is using")
+	host := strings.TrimPrefix(s.url, "nats://")
+	s.queue("serve", "--dir", "other", "--listen", host).want(exitError, "address already in use")
+	s.submit("a\n").want(0)
+	if help := s.queue("work", "--help").want(0); strings.Contains(help, "s3cret") {
+		t.Error(help)
+	}
+
+	closed := must(net.Listen("tcp", "127.0.0.1:0"))
+	_ = closed.Close()
+	s.env = nil
+	for url, want := range map[string]string{
+		host:                                  "refused the credentials",
+		"me:s3cret@" + host:                   "refused the credentials",
+		"nats://s3cret@" + host:               "refused the credentials",
+		"me:s3cret/right@" + host:             "percent-encode",
+		"me:s3cret@" + closed.Addr().String(): "no server answers at " + closed.Addr().String(),
+	} {
+		p := s.submit("b\n", "--server", url)
+		if p.want(exitError, want); strings.Contains(p.stderr.String(), "s3cret") {
+			t.Error(p.stderr.String())
+		}
+	}
+	if s.url = "me:s3cret%2Fright@" + host; s.status().Submitted != 1 {
+		t.Errorf("%+v", s.status())
+	}
+}
+
+// certify writes a certificate for loopback, which is its own authority.
+func (s *site) certify() {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	c := &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	s.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, c, c, key.Public(), key))})))
+	s.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})))
+}
+
+func TestServingTLS(t *testing.T) {
+	s := newSite(t)
+	s.certify()
+	s.env = []string{"NATS_TOKEN=s3cret"}
+	s.serve("127.0.0.1:0", "--tls-cert", "cert", "--tls-key", "key")
+	s.submit("a\n").want(exitError, "certificate")
+	s.submit("a\n", "--tls-ca", "cert").want(0)
+}
+
+func TestAServerThatWantsAKeyAndACertificate(t *testing.T) {
+	s := newSite(t)
+	s.certify()
+	user := must(nkeys.CreateUser())
+	s.write("seed", string(must(user.Seed())))
+	s.url = natstest.Start(t, &server.Options{
+		Nkeys:     []*server.NkeyUser{{Nkey: must(user.PublicKey())}},
+		TLSConfig: must(server.GenTLSConfig(&server.TLSConfigOpts{CertFile: s.dir + "/cert", KeyFile: s.dir + "/key", CaFile: s.dir + "/cert", Verify: true})),
+	}).ClientURL()
+	s.env = []string{"NATS_CA=cert"}
+	s.submit("a\n", "--nkey", "seed").want(exitError, "connecting to")
+	s.submit("a\n", "--tls-cert", "cert", "--tls-key", "key").want(exitError, "refused the credentials")
+	s.submit("a\n", "--tls-cert", "cert", "--tls-key", "key", "--nkey", "seed").want(0)
+}
+
+func TestAServerWithAnOperator(t *testing.T) {
+	s := newSite(t)
+	operator, system, account, user := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateAccount()), must(nkeys.CreateUser())
+	id := func(k nkeys.KeyPair) string { return must(k.PublicKey()) }
+	claims := jwt.NewAccountClaims(id(account))
+	claims.Limits.DiskStorage = jwt.NoLimit
+	s.write("conf", fmt.Sprintf("listen: 127.0.0.1:-1\njetstream {store_dir: data}\noperator: %q\nsystem_account: %s\nresolver: MEMORY\nresolver_preload {%[2]s: %q, %s: %q}\n",
+		must(jwt.NewOperatorClaims(id(operator)).Encode(operator)), id(system), must(jwt.NewAccountClaims(id(system)).Encode(operator)),
+		id(account), must(claims.Encode(operator))))
+	s.write("creds", string(must(jwt.FormatUserConfig(must(jwt.NewUserClaims(id(user)).Encode(account)), must(user.Seed())))))
+	s.url = s.start("node", "conf").address()
+	s.submit("a\n").want(exitError, "refused the credentials")
+	s.submit("a\n", "--creds", "creds").want(0)
+}
