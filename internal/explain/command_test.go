@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/flyball-go/flyball/internal/cli"
@@ -169,7 +171,7 @@ func TestGoTool(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"go.mod":       "module nap\n",
-		"main.go":      `package main; import "time"; func main() { time.Sleep(400*time.Millisecond); println("ready"); time.Sleep(time.Hour) }`,
+		"main.go":      `package main; import "time"; func main() { time.Sleep(400*time.Millisecond); println("ready"); time.Sleep(time.Minute) }`,
 		"main_test.go": `package main; import ("testing"; "time"); func TestNap(*testing.T) { time.Sleep(500*time.Millisecond) }`,
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
@@ -199,8 +201,12 @@ func TestGoTool(t *testing.T) {
 		if line, _ := bufio.NewReader(stderr).ReadString('\n'); line != "ready\n" {
 			t.Errorf("standard error starts with %q", line)
 		}
-		_ = cmd.Process.Signal(os.Interrupt)
-		if err := cmd.Wait(); err == nil || !strings.HasPrefix(stdout.String(), "waiting: ") || !strings.Contains(stdout.String(), "interrupt") {
+		stop := os.Interrupt
+		if signal.Ignored(stop) { // as in a shell's background job, and so in the program too
+			stop = syscall.SIGTERM
+		}
+		_ = cmd.Process.Signal(stop)
+		if err := cmd.Wait(); err == nil || !strings.HasPrefix(stdout.String(), "waiting: ") || !strings.Contains(stdout.String(), stop.String()) {
 			t.Errorf("got %q and %v", stdout.String(), err)
 		}
 	})

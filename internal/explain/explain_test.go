@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -173,15 +175,28 @@ func TestCutTrace(t *testing.T) {
 	}
 }
 
+func TestTraceOfGo121(t *testing.T) {
+	root, _ := exec.Command("go", "env", "GOROOT").Output()
+	r, _, err := Files(filepath.Join(strings.TrimSpace(string(root)), "src/internal/trace/internal/tracev1/testdata/user_task_region_1_21_good"))
+	if errors.Is(err, os.ErrNotExist) {
+		t.Skip("this Go has no old trace among its tests")
+	}
+	if err != nil || r.Verdict != verdict.Unknown || !strings.Contains(r.String(), "does not give GOMAXPROCS") {
+		t.Errorf("got %v and %v", r, err)
+	}
+}
+
 func TestUnreadable(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                          "GODEBUG=schedtrace",
-		"hello\ngc is fine\n":       "GODEBUG=gctrace",
-		"\x1f\x8b\x08":              "starts as gzip",
-		"\x28\xb5\x2f\xfd\x00\x00":  "zstd",
-		"S\x00C\x00H\x00E\x00":      "UTF-16",
-		"go 1.99 trace\x00\x00\x00": "newer Go",
-		`{"flyball":2,"time":17}`:   "version 2",
+		"":                            "GODEBUG=schedtrace",
+		"hello\ngc is fine\n":         "GODEBUG=gctrace",
+		"\x1f\x8b\x08":                "starts as gzip",
+		"\x28\xb5\x2f\xfd\x00\x00":    "zstd",
+		"S\x00C\x00H\x00E\x00":        "UTF-16",
+		`{"flyball":1,"time":"noon"}`: "noon",
+		"[\n  {\n":                    "a line of its own",
+		"go 1.99 trace\x00\x00\x00":   "newer Go",
+		`{"flyball":2,"time":17}`:     "version 2",
 	} {
 		if err := new(evidence.Evidence).Read("input", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q in it", text, err, want)

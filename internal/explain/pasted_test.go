@@ -79,6 +79,7 @@ var shapes = map[string]func(string) string{
 	"journald's JSON": eachLine(func(line string) string {
 		return fmt.Sprintf(`{"_PID":"42","MESSAGE":%q,"PRIORITY":"6"}`+"\n", strings.TrimSpace(line))
 	}),
+	"no-break spaces": replaced(" ", "\u00a0"),
 	"CRLF":            replaced("\n", "\r\n"),
 	"CR":              replaced("\n", "\r"),
 	"no last newline": strings.TrimSpace,

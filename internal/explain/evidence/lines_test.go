@@ -46,3 +46,17 @@ func TestCollectorShareOfAnExcerpt(t *testing.T) {
 		t.Errorf("got %v and %v, want 0.4", got, err)
 	}
 }
+
+func FuzzLines(f *testing.F) {
+	f.Add("1500ms: gomaxprocs=3 idleprocs=1 threads=9 spinningthreads=2 needspinning=1 idlethreads=4 runqueue=5 [ 6 7 10 ]")
+	f.Add("7 @1.500s 12%: 5+1+5 ms clock, 1+2/1/9+2 ms cpu, 4->5->2 MB, 6 MB goal, 1 MB stacks, 3 MB globals, 16 P (forced)")
+	f.Fuzz(func(t *testing.T, line string) {
+		c := cursor{rest: []byte(line)}
+		if l, ok := parseSched(c); ok && !(l.idleProcs <= l.procs && l.procs >= 1 && l.queue >= 0 && l.at < 1e15) {
+			t.Errorf("got %+v", l)
+		}
+		if l, ok := parseGC(c); ok && !(l.began <= l.ended && l.procs >= 1 && l.cpu >= 0 && l.ended < 1e16) {
+			t.Errorf("got %+v", l)
+		}
+	})
+}

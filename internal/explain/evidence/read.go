@@ -55,6 +55,9 @@ func hintFor(head []byte) string {
 			return "This file is packed with " + format + ": unpack it first"
 		}
 	}
+	if bytes.HasPrefix(bytes.Join(bytes.Fields(head), nil), []byte("[{")) || bytes.HasPrefix(head, []byte("{\n")) {
+		return "If this JSON is a recording, put each object on a line of its own"
+	}
 	if len(head) > 3 && (head[0]|head[2] == 0) != (head[1]|head[3] == 0) {
 		return "This file looks like UTF-16 with no byte-order mark: convert it to UTF-8"
 	}
@@ -81,6 +84,8 @@ func (e *Evidence) readText(name string, r io.Reader) error {
 		switch early := !errors.Is(err, io.EOF); {
 		case !found && early:
 			return fmt.Errorf("%w\nReading stopped early: %w", ErrNothing, err)
+		case !found && e.recording.damaged > damaged:
+			return fmt.Errorf("%w\nIt looks like a recording, but no line is valid: %s", ErrNothing, label(e.recording.damage.Error()))
 		case !found:
 			return ErrNothing
 		case early:

@@ -2,7 +2,9 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/flyball-go/flyball/internal/explain/plot"
@@ -17,6 +19,7 @@ const maxRemembered = 10_000
 // A recordingReader adds up the lines of recordings.
 type recordingReader struct {
 	damaged int
+	damage  error // to the last of those lines
 
 	limiters map[string]*Limiter
 	stages   map[string]*Stage
@@ -43,12 +46,12 @@ func (r *recent[T]) swap(who identity, next T) (last T, ok bool) {
 
 // line reports whether text has a line of a recording.
 func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
-	key := bytes.Index(text, []byte(`"flyball":`))
-	if key < 0 {
+	before, _, found := bytes.Cut(text, []byte(`"flyball":`))
+	if !found {
 		return false, nil
 	}
 	// The key comes first, unless a tool has sorted the keys.
-	open := len(bytes.TrimRight(text[:key], " ")) - 1
+	open := len(bytes.TrimRight(before, " ")) - 1
 	first := open >= 0 && text[open] == '{'
 	if !first {
 		open = max(0, bytes.IndexByte(text, '{'))
@@ -60,7 +63,7 @@ func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
 		return false, fmt.Errorf("the recording is of version %d, and this flyball reads up to version %d: use a newer flyball", l.Version, record.Version)
 	case err != nil || l.Version != record.Version || l.Time.IsZero() || !sane(l):
 		if first {
-			r.damaged++
+			r.damaged, r.damage = r.damaged+1, cmp.Or(err, errors.New("its version, time or a figure is missing or impossible"))
 		}
 		return false, nil
 	}

@@ -19,6 +19,7 @@ type traceReader struct {
 	now     float64
 	events  int
 	procs   float64
+	stated  bool    // procs is GOMAXPROCS, which x/exp/trace drops from the start of old traces
 	stopped float64 // when the collector stopped the world, or 0
 
 	goroutines map[trace.GoID]*goroutine
@@ -52,6 +53,9 @@ func (e *Evidence) readTrace(name string, in io.Reader) error {
 			return fmt.Errorf("it is an execution trace, but is cut short, damaged or from a newer Go (did the program call trace.Stop?): %s", label(cause))
 		}
 		e.Note("%s is cut short or damaged, and was read up to %.2f s: %s.", name, r.now, label(cause))
+	}
+	if !r.stated {
+		e.Note("%s does not give GOMAXPROCS, so only the %.0f processors that it shows are counted.", name, r.procs)
 	}
 	r.finish()
 	return nil
@@ -87,6 +91,8 @@ func (r *traceReader) event(ev trace.Event) {
 	case trace.EventStateTransition:
 		if t := ev.StateTransition(); t.Resource.Kind == trace.ResourceGoroutine {
 			r.transition(ev, t)
+		} else if t.Resource.Kind == trace.ResourceProc && !r.stated {
+			r.procs = max(r.procs, float64(t.Resource.Proc()+1))
 		}
 	case trace.EventLabel:
 		if l := ev.Label(); l.Resource.Kind == trace.ResourceGoroutine && strings.HasPrefix(l.Label, "GC (") {
@@ -139,7 +145,7 @@ func (r *traceReader) phase(name string, id trace.GoID, begins bool) {
 func (r *traceReader) metric(m trace.Metric) {
 	switch x := float64(m.Value.Uint64()); m.Name {
 	case "/sched/gomaxprocs:threads":
-		r.procs = x
+		r.procs, r.stated = x, true
 	case "/memory/classes/heap/objects:bytes":
 		r.heap.Add(r.now, x)
 	case "/gc/heap/goal:bytes":
@@ -167,7 +173,7 @@ func (r *traceReader) finish() {
 			g.site.Seconds += r.now - g.waitingSince
 		}
 	}
-	if r.now <= 0 {
+	if r.now <= 0 || r.procs < 1 {
 		return
 	}
 	rt, capacity := &r.Traced, r.now*r.procs

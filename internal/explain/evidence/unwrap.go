@@ -12,6 +12,9 @@ type unwrapper struct{ partial []byte }
 // unwrap returns a line's text, or nothing if the rest of it is still to come.
 func (u *unwrapper) unwrap(line []byte) []byte {
 	line = bytes.TrimRight(line, "\r\n")
+	if nbsp := []byte("\u00a0"); bytes.Contains(line, nbsp) { // copied from a web page
+		line = bytes.ReplaceAll(line, nbsp, []byte(" "))
+	}
 	if bytes.HasPrefix(line, []byte("{")) {
 		return fromJSON(line)
 	}
@@ -32,12 +35,12 @@ func (u *unwrapper) unwrap(line []byte) []byte {
 // if it has evidence that the escapes would hide.
 func fromJSON(line []byte) []byte {
 	for _, escaped := range []string{`-\u003e`, `\"flyball\":`} {
-		at := bytes.Index(line, []byte(escaped))
-		if at < 0 {
+		before, _, found := bytes.Cut(line, []byte(escaped))
+		if !found {
 			continue
 		}
 		var message string
-		open := bytes.LastIndex(line[:at], []byte(`"`))
+		open := bytes.LastIndex(before, []byte(`"`))
 		if open >= 0 && json.NewDecoder(bytes.NewReader(line[open:])).Decode(&message) == nil {
 			return []byte(message)
 		}
