@@ -34,6 +34,12 @@ type refusal struct {
 	bursts  bool    // the server has let a pace pass for a while, and then refused it
 	latency time.Duration
 
+	// A server that refuses the second call of all saves up no burst, so a pace
+	// that it has let pass is within its quota.
+	strict bool
+	proven float64 // the latest such pace
+	short  bool    // the quota may lie well above the pace
+
 	since    time.Duration // when the latest run of refusals began
 	done     int64         // successes by then
 	admitted int64         // successes by then, with the tasks that were being served
@@ -49,7 +55,7 @@ type refusal struct {
 // calmFor is how many tasks should succeed before the next rise. A young
 // estimate is tested sooner.
 func (r *refusal) calmFor() float64 {
-	if r.turn {
+	if r.turn || r.short {
 		return minStretch
 	}
 	return min(calmTasks*float64(r.count), 4*math.Exp2(float64(min(r.runs, 10))))
@@ -60,6 +66,9 @@ func (k *knee) refused(o Observation) (Decision, bool) {
 	if r.pace == 0 {
 		r.latency = max(o.Typical, minBeat)
 	}
+	if r.count == 0 {
+		r.strict = o.Done+int64(o.Running) == 1
+	}
 	if r.count == 0 || o.Done-r.admitted >= minStretch {
 		r.choose(o)
 	}
@@ -67,7 +76,7 @@ func (k *knee) refused(o Observation) (Decision, bool) {
 	r.admitted = min(r.admitted, o.Done+int64(o.Running))
 	if r.pace == 0 && o.Running == 0 && o.Limit == 1 && r.through > 0 {
 		// No limit is lower, so this is no count of calls in flight.
-		r.pace, r.step, r.got[0], r.runs = r.through, 0, 0, min(r.runs, 3)
+		r.pace, r.step, r.got[0], r.runs = max(r.through, r.proven), 0, 0, min(r.runs, 3)
 	}
 	if r.pace > 0 {
 		return r.decision("refused")
@@ -94,8 +103,16 @@ func (r *refusal) choose(o Observation) {
 	}
 
 	this, next := 0, r.through*(1-2*paceMargin)
+	r.short = r.strict && r.proven == 0 && !r.bursts
 	switch {
 	case r.pace == 0:
+		next = max(next, r.proven)
+	case r.step > 0 && r.strict:
+		this, r.least, next = 1, 0, r.pace/math.Exp(r.step)
+		r.proven, r.short = next, r.step > 3*paceMargin
+	case r.proven > 0 && refused < done/8: // a call came a little early
+		this, next = 1, r.pace*(1-2*paceMargin)
+		r.proven = next
 	case r.step > 0:
 		// The quota lies between what got through and the last pace that passed,
 		// which may have been spending a saved-up burst.
@@ -112,6 +129,7 @@ func (r *refusal) choose(o Observation) {
 		if r.bursts = true; r.pace < r.least {
 			next = r.least
 		}
+		r.proven = min(r.proven, next)
 	}
 	next = max(next, r.base/4)
 
@@ -122,6 +140,7 @@ func (r *refusal) choose(o Observation) {
 	r.got[this] = max(next, r.through) * done / (done + 4*refused)
 	pacing := r.got[1] > r.got[0]
 	r.turn = r.runs&(r.runs-1) == 0 && pacing == (this == 1) && r.got[0] > 0 // ever more rarely
+	r.turn = r.turn && (this == 0 || r.proven == 0)
 	pacing = pacing != r.turn
 	if this == 0 && !r.turn {
 		next = max(next, r.got[1])

@@ -18,6 +18,11 @@ type pacer struct {
 	paused  time.Duration // the part of that which refusals imposed
 	drought bool          // the latest attempts were all refused
 	since   time.Duration
+
+	// A server that refuses one of the first two calls may allow no burst, and would
+	// refuse the short gap that makes up for a long one.
+	starts int64
+	strict bool
 }
 
 func gap(pace float64) time.Duration {
@@ -28,9 +33,13 @@ func gap(pace float64) time.Duration {
 }
 
 func (p *pacer) started(now time.Duration, pace float64) {
-	if pace > 0 {
-		p.next = max(p.next, now-catchUp) + gap(pace)
+	if p.starts++; pace == 0 {
+		return
 	}
+	if !p.strict || gap(pace) < 2*catchUp {
+		now -= catchUp
+	}
+	p.next = max(p.next, now) + gap(pace)
 }
 
 func (p *pacer) served() { p.drought = false }
@@ -39,6 +48,7 @@ func (p *pacer) served() { p.drought = false }
 // can't help, it also leaves a gap that grows as the refusals go on, since even
 // one task at a time can hammer a server that refuses at once.
 func (p *pacer) refused(now, retryAfter time.Duration, pace float64, alone bool) {
+	p.strict = p.strict || p.starts <= 2
 	if !p.drought {
 		p.drought, p.since = true, now
 	}
