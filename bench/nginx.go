@@ -22,7 +22,7 @@ const nginxUsage = `go run . nginx [flags]
 
 Fetches a list of URLs through a real nginx that limits connections or requests a
 second, with flyball.ForEach over a flyhttp.Transport, both from cold and with no
-options. It needs nginx, and takes about 80 seconds.`
+options. It needs nginx, and takes under two minutes.`
 
 // nginxDelay is how long the server behind nginx takes over a request.
 const nginxDelay = 20 * time.Millisecond
@@ -45,7 +45,7 @@ func nginxCommand(args []string) error {
 	names := collect(nginxCases, func(c nginxCase) string { return c.name })
 	fs := flag.NewFlagSet("nginx", flag.ExitOnError)
 	only := fs.String("only", strings.Join(names, ","), "cases to run")
-	length := fs.Duration("time", 15*time.Second, "how long each list would take at the allowed rate")
+	length := fs.Duration("time", 20*time.Second, "how long each list would take at the allowed rate")
 	if err := parseFlags(fs, args, nginxUsage); err != nil {
 		return err
 	}

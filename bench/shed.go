@@ -58,7 +58,7 @@ func (s shedShape) run(t *table, guards []string, hashRate, load float64, length
 	var unloaded []float64
 	err := s.serve("none", hashRate, func(url string) {
 		_, unloaded = closedLoop(url, max(s.workers*3/4, 1), time.Second) // none waits for a worker
-		capacity, _ = closedLoop(url, 2*max(s.workers, 1), 2*time.Second)
+		capacity, _ = closedLoop(url+evenPath, 2*max(s.workers, 1), 2*time.Second)
 	})
 	if err != nil {
 		return err

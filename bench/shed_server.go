@@ -22,7 +22,12 @@ import (
 	"github.com/flyball-go/flyball/flyhttp"
 )
 
-const shedChildName = "shed-child"
+const (
+	shedChildName = "shed-child"
+
+	// evenPath always takes the mean time, so that capacity can be measured without noise.
+	evenPath = "/even"
+)
 
 // A shedShape is a server that has so many workers. With none, it computes on one core.
 type shedShape struct {
@@ -57,7 +62,7 @@ func (s shedShape) handler(hashRate float64) http.HandlerFunc {
 			return
 		}
 		scale := 1.0
-		if s.uneven {
+		if s.uneven && r.URL.Path != evenPath {
 			scale = rand.ExpFloat64()
 		}
 		time.Sleep(time.Duration(scale * float64(s.mean)))

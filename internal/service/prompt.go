@@ -11,10 +11,12 @@ const (
 	// takes longer to come down on a server that can do one thing at a time.
 	firstLimit = 8
 
-	// A round is judged on at least fewest tasks, unless none has ended for stall.
-	// Fewer lets uneven times talk the limit down to 1; more climbs slowly.
+	// A round is judged on at least fewest tasks, unless they have stalled. Fewer
+	// lets uneven times talk the limit down to 1; more climbs slowly.
 	fewest = 16
-	stall  = 100 * time.Millisecond
+
+	// slow is a wait that a client notices. Higher queues a cold start for longer.
+	slow = 100 * time.Millisecond
 )
 
 // prompt shows the default law a server's tasks. Someone is waiting for each, so a
@@ -22,10 +24,13 @@ const (
 type prompt struct{ law.Law }
 
 func (p prompt) Decide(o law.Observation) (law.Decision, bool) {
-	if o.Limit == 0 {
+	switch {
+	case o.Limit == 0:
 		o.Min = max(o.Min, min(firstLimit, o.Max))
-	} else if o.Done > 0 && o.Tasks < fewest && o.Quiet < max(stall, 2*o.Typical) {
+	case o.Done > 0 && o.Tasks < fewest && o.Quiet < max(slow, 2*o.Typical):
 		return law.Decision{}, false
+	case o.Typical < slow: // smaller steps overshoot less, and quick tasks can afford them
+		o.Max = min(o.Max, 2*o.Limit)
 	}
 	// Now and then the law tries up to eight times its limit, in case a plateau is
 	// false, which makes tasks eight times as slow. It forgoes that if the extra

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,14 +61,8 @@ func (s *Server) Admit(ctx context.Context, priority int) (gate.Ticket, error) {
 		return gate.Ticket{}, err
 	}
 	w := &waiter{answer: make(chan gate.Ticket, 1), level: 1 + max(-1, min(priority, 1))}
-	wait := s.maxWait
-	s.desk.Update(func(typical time.Duration, ended int64) {
-		if wait == 0 {
-			wait = max(patience, patientCalls*typical)
-		}
-		s.queue.join(w, typical, ended)
-	})
-	t := s.await(ctx, w, wait)
+	s.desk.Update(func(typical time.Duration, ended int64) { s.queue.join(w, typical, ended) })
+	t := s.await(ctx, w)
 	if t != (gate.Ticket{}) {
 		// Handlers that only compute run one after another, so the limit would never
 		// fill and the backlog would grow unseen in the scheduler. Let it join the queue.
@@ -84,17 +79,22 @@ func (s *Server) Admit(ctx context.Context, priority int) (gate.Ticket, error) {
 	return t, nil
 }
 
-func (s *Server) await(ctx context.Context, w *waiter, wait time.Duration) gate.Ticket {
-	if len(w.answer) > 0 { // spare the timer
-		return <-w.answer
+// await returns w's answer. Its patience is weighed when it seems to have run out,
+// since a cold server did not know how long its calls take when w came.
+func (s *Server) await(ctx context.Context, w *waiter) gate.Ticket {
+	for left := cmp.Or(s.maxWait, patience); len(w.answer) == 0; {
+		select {
+		case t := <-w.answer:
+			return t
+		case <-ctx.Done():
+		case <-time.After(left):
+		}
+		s.desk.Update(func(typical time.Duration, _ int64) {
+			if left = cmp.Or(s.maxWait, patientCalls*typical) - time.Since(w.since); left <= 0 || ctx.Err() != nil {
+				s.queue.answer(w, gate.Ticket{})
+			}
+		})
 	}
-	select {
-	case t := <-w.answer:
-		return t
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-	s.desk.Update(func(time.Duration, int64) { s.queue.answer(w, gate.Ticket{}) })
 	return <-w.answer
 }
 
