@@ -160,15 +160,6 @@ func (k *knee) lowerFloor(m sample) {
 	}
 }
 
-// queue is how much slower tasks are at home than at a lower limit, if that is
-// known. By Little's law, no cut can be much larger and lose nothing.
-func (k *knee) queue() (float64, bool) {
-	if k.floor.tasks == 0 || k.floor.n > 0.8*k.at.n {
-		return 0, false
-	}
-	return max(k.floor.slowdown(k.at), 0), true
-}
-
 // patience is how long a trial may run undecided, and how long home is
 // remembered. It grows while the world holds still, so that a young job moves
 // quickly and an old one precisely.

@@ -19,6 +19,7 @@ type outcome struct {
 	verdict   verdict
 	won       bool
 	home, m   sample // what home gave before it, and what it gave
+	floor     sample // before it
 	low, high int
 	beats     float64 // how long it took, by home's round trip
 	reason    string
@@ -31,7 +32,7 @@ func (k *knee) conclude(o Observation, m sample, v verdict) (Decision, bool) {
 		v.pays = v.straight()
 	}
 	r := outcome{
-		trial: t, verdict: v, won: v.pays == (t.step > 0), home: k.at, m: m,
+		trial: t, verdict: v, won: v.pays == (t.step > 0), home: k.at, m: m, floor: k.floor,
 		low: min(k.home, t.limit), high: max(k.home, t.limit), beats: (o.Age - t.began).Seconds() / k.at.beat,
 	}
 	r.reason = fmt.Sprintf("%d in flight gave %.2f× the rate of %d", r.high, math.Exp(v.gain), r.low)
@@ -123,12 +124,12 @@ func (k *knee) follow(o Observation, r outcome) (Decision, bool) {
 		return k.bisect(o, r)
 	case r.refine:
 		k.settle(size)
-	case rose && v.gain >= 0.85*v.step:
+	case rose && v.gain >= 0.9*v.step:
 		return streak(min(3*size, maxStep))
 	case rose && v.straight(): // the knee may be just ahead, or just behind
 		return streak(min(3*size, math.Ln2))
 	case r.won && r.step < 0 && (v.clear || r.m.load > 0.95):
-		if step := k.descent(size); step > minStep {
+		if step := r.descent(); step > minStep {
 			return streak(-step)
 		}
 	case !r.won && r.step > 0:
@@ -148,7 +149,11 @@ func (r outcome) straddles() bool {
 func (k *knee) bisect(o Observation, r outcome) (Decision, bool) {
 	size := math.Abs(r.step)
 	k.up.step, k.down.step = size/6, size/6
-	middle := math.Sqrt(float64(r.low) * math.Exp(max(r.verdict.gain, -size)) * float64(r.high))
+	low, high := min(float64(r.low), r.home.n, r.m.n), float64(r.high) // a blind rise leaves home above what was measured
+	if r.verdict.late { // the high limit is far past the knee
+		low, high = float64(r.low), 0.6*high
+	}
+	middle := math.Sqrt(low * math.Exp(max(r.verdict.gain, -size)) * high)
 	if r.verdict.late && k.usual.slowdown(r.home) > 0.15 { // there was a queue already
 		middle, k.down.due = float64(r.low), 0
 	}
@@ -162,7 +167,7 @@ func (k *knee) bisect(o Observation, r outcome) (Decision, bool) {
 func (k *knee) settle(size float64) {
 	k.up.step, k.down.step = size/3, size/3
 	k.up.due, k.down.due = k.clock+1, k.clock
-	queue, ok := k.queue()
+	queue, ok := k.at.queue(k.floor)
 	k.down.step = max(k.down.step, min(queue/2, math.Ln2))
 	if ok && queue < 0.15 { // nothing is queueing, so look up first
 		k.up.step = max(k.up.step, 0.15)
@@ -170,12 +175,14 @@ func (k *knee) settle(size float64) {
 	}
 }
 
-// descent is the next step down after one that won.
-func (k *knee) descent(size float64) float64 {
-	if queue, ok := k.queue(); ok {
-		return min(2*size, maxStep, queue)
+// descent is the next step down after one that won. It stops short of the queue that
+// is left, since a server that thrashes loses its queue faster than its load.
+func (r outcome) descent() float64 {
+	step := min(-2*r.step, maxStep)
+	if queue, ok := r.m.queue(r.floor); ok {
+		return min(step, 0.7*queue)
 	}
-	return min(2*size, maxStep)
+	return step
 }
 
 // lookFar now and then follows a harmless loss with twice, four and eight times

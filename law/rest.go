@@ -12,6 +12,9 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		return wait()
 	case k.at.tasks == 0:
 		return k.arrive(o, m)
+	case k.at.glance && k.at.tasks < 4 && m.tasks >= 3 && m.spread > uneven && k.at.slowdown(m) > upset:
+		k.restart(k.home) // a few lucky tasks have ended the climb
+		return k.arrive(o, m)
 	}
 	if d, ok := k.upset(o, m, 0); ok {
 		return d, true
@@ -70,7 +73,8 @@ func (k *knee) arrive(o Observation, m sample) (Decision, bool) {
 	}
 	k.move(k.home, k.glance(o, m))
 	if o.Bound && k.up.due <= k.clock {
-		return k.try(o, trial{step: k.up.step, streak: k.up.step > bold}, "climbing")
+		step := min(k.up.step, max(math.Log(8*m.n/float64(k.home)), math.Ln2)) // home may be far above what was measured
+		return k.try(o, trial{step: step, streak: k.up.step > bold}, "climbing")
 	}
 	return k.stay("holding")
 }
@@ -82,7 +86,7 @@ func (k *knee) tryWhatIsDue(o Observation) (Decision, bool) {
 	case k.clock < k.refusal.calm:
 	case down && (!up || k.down.due < k.up.due):
 		step := max(k.down.step, k.resolution())
-		if queue, ok := k.queue(); !ok || queue >= step/3 || k.down.wait >= 100 {
+		if queue, ok := k.at.queue(k.floor); !ok || queue >= step/3 || k.down.wait >= 100 {
 			return k.try(o, trial{step: -step}, "checking that the limit is needed")
 		}
 		k.down.wait *= 3 // it would lose, unless the floor is out of date
@@ -105,6 +109,9 @@ func (k *knee) upset(o Observation, m sample, explained float64) (Decision, bool
 		threshold = max(threshold, usual.slowdown(k.at)+upset)
 	case usual.glance && !m.settled():
 		threshold += 3 * upset
+	}
+	if usual.glance { // it may have seen only the quick ones among uneven tasks
+		threshold += 3 * min(m.spread, 1)
 	}
 	if usual.slowdown(m) < threshold {
 		return wait()

@@ -109,6 +109,15 @@ func (s sample) slowdown(later sample) float64 {
 	return clamp(0, min(byLatency, byRate), max(byLatency, byRate))
 }
 
+// queue is how much slower tasks are in s than in floor, if that had a lower limit.
+// By Little's law, no cut can be much larger and lose nothing.
+func (s sample) queue(floor sample) (float64, bool) {
+	if floor.tasks == 0 || floor.n > 0.8*s.n {
+		return 0, false
+	}
+	return max(floor.slowdown(s), 0), true
+}
+
 // noise is how much the rate varies by itself, beyond what the spread of task
 // times explains: the variance of its logarithm over one round trip.
 type noise float64

@@ -36,7 +36,8 @@ func (k *knee) escape(o Observation) (Decision, bool) {
 	switch cores := int(math.Ceil(o.Cores)); {
 	case computing && o.Limit < cores && o.Quiet > 4*o.Typical:
 		limit, reason = min(4*o.Limit, cores), "tasks are computing while cores are idle"
-	case o.Quiet < max(firstStall, 16*o.Typical, 2*k.stall.after):
+	case o.Quiet < max(firstStall, 16*o.Typical, 2*k.stall.after),
+		o.Running > o.Limit && o.Quiet < 64*o.Typical: // a server that we swamped is slow to drain
 		return wait()
 	default:
 		// Past the blind limit, one more task tells stuck tasks from a stuck server.

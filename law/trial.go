@@ -10,6 +10,10 @@ import (
 // to judge it at all.
 const faultRate = 1 << 30
 
+// uneven is the relative variance of task times above which the first tasks to end
+// say nothing of the rest. Higher judges sooner, and takes cache hits for a gain.
+const uneven = 0.3
+
 // A trial is a stay at another limit than home.
 type trial struct {
 	limit  int
@@ -72,7 +76,7 @@ func (k *knee) judge(o Observation, m sample) (Decision, bool) {
 		return d, true
 	}
 	if !m.settled() {
-		if o.Elapsed < minBeat || !t.glanceable(m) {
+		if o.Elapsed < minBeat || !t.glanceable(m) || !k.at.glance && k.at.spread > uneven {
 			return wait()
 		}
 		m = k.glance(o, m)

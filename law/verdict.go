@@ -23,6 +23,10 @@ func (k *knee) compare(m sample) verdict {
 	v := verdict{step: max(math.Log(high.n/low.n), math.Abs(t.step)/2)}
 	v.gain, v.err = withLoad(low, high, math.Log(high.rate/low.rate), k.noise.between(low, high))
 
+	if low.glance && t.step > 0 { // it saw the quickest few tasks, which flatter it by as much as tasks vary
+		v.gain += 2 * min(high.spread, 1) / math.Sqrt(low.tasks)
+	}
+
 	// Quick failures leave the rate of successes flat, but use up the items.
 	chance := math.Sqrt(high.failed * (1 - high.failed) * (1/low.tasks + 1/high.tasks))
 	v.gain -= max(0, high.failed-low.failed-3*chance)
