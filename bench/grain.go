@@ -29,6 +29,7 @@ var grainRows = []grainRow{
 	{"stream", (*grainStudy).stream},
 	{"pipeline", (*grainStudy).pipeline},
 	{"batch", (*grainStudy).batch},
+	{"recording", (*grainStudy).recording},
 	{"scaling", (*grainStudy).scaling},
 }
 
