@@ -97,7 +97,7 @@ func (w *worker) cutOff() {
 func (w *world) hire(n, cores, most int) (hired []*worker) {
 	for range n {
 		ctx, stop := context.WithCancel(w.ctx)
-		k := &worker{Member: NewMember(cores), link: &link{world: w, plans: make(chan Plan, 64)}, stop: stop}
+		k := &worker{Member: newMember(cores, uint64(len(w.links))*648055%fractions), link: &link{world: w, plans: make(chan Plan, 64)}, stop: stop}
 		k.limiter = flyball.NewLimiter(flyball.WithMax(most), flyball.WithLaw(func() law.Law { return k.Member }))
 		w.mu.Lock()
 		w.links = append(w.links, k.link)

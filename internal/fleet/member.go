@@ -43,8 +43,10 @@ type Member struct {
 
 // NewMember returns a member whose share goes by cores. With 0 it takes no share,
 // and is only counted.
-func NewMember(cores int) *Member {
-	id := uint64(time.Now().UnixMilli())*roundings + rand.Uint64N(roundings)
+func NewMember(cores int) *Member { return newMember(cores, rand.Uint64N(fractions)) }
+
+func newMember(cores int, fraction uint64) *Member {
+	id := uint64(time.Now().UnixMilli())*fractions + fraction
 	return &Member{id: id, report: Report{Worker: id, Weight: cores}}
 }
 

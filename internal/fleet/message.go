@@ -54,13 +54,14 @@ type Report struct {
 // share is r's part of the fleet's limit. Each worker rounds at another point, so
 // that a rising level adds one job at a time to the fleet.
 func (r *Report) share(level float64) int {
-	rounding := float64(r.Worker%roundings) / roundings
-	return int(max(1, min(level*float64(r.Weight)+rounding, float64(r.Most))))
+	return int(max(1, min(level*float64(r.Weight)+fraction(r.Worker), float64(r.Most))))
 }
 
-// roundings is how many IDs a millisecond has. An ID is the time of a worker's
-// start and then a random part, so that the lowest is the senior.
-const roundings = 1 << 20
+// An ID is the millisecond of a worker's start and then a random fraction of one,
+// so that the lowest is the senior.
+const fractions = 1 << 20
+
+func fraction(id uint64) float64 { return float64(id%fractions) / fractions }
 
 // A tally sums what jobs went through, as a governor's does. Times are seconds.
 type tally struct {

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"math/rand/v2"
 	"sync"
 	"time"
 )
@@ -45,7 +44,7 @@ func (m *Member) Run(ctx context.Context, link Link, limit func() int) {
 	var heard time.Time
 	var leading sync.WaitGroup
 	defer leading.Wait()
-	silence := time.NewTimer(2*fastest + rand.N(2*fastest))
+	silence := time.NewTimer(2*fastest + m.part(2*fastest))
 	defer silence.Stop()
 	for {
 		select {
@@ -67,10 +66,13 @@ func (m *Member) Run(ctx context.Context, link Link, limit func() int) {
 			link.Send(m.answer(p, limit()))
 			// The wait is spread, so that few claim the lead before they hear another do so.
 			heard = time.Now()
-			silence.Reset(overdue(p.Period) + rand.N(p.Period+fastest))
+			silence.Reset(overdue(p.Period) + m.part(p.Period+fastest))
 		}
 	}
 }
+
+// part returns a part of d that differs from member to member.
+func (m *Member) part(d time.Duration) time.Duration { return seconds(d.Seconds() * fraction(m.id)) }
 
 // claim leads the fleet until it is cancelled.
 func (m *Member) claim(ctx context.Context, link Link, wg *sync.WaitGroup) context.CancelFunc {

@@ -180,9 +180,10 @@ func (s *site) lines(name string) int {
 	return strings.Count(string(b), "\n")
 }
 
-func (s *site) awaitLines(name string, n int) {
+// awaitRuns waits until n jobs have added a line to the file "ran".
+func (s *site) awaitRuns(n int) {
 	s.t.Helper()
-	natstest.Eventually(s.t, fmt.Sprint(name, " has lines: ", n), func() bool { return s.lines(name) >= n })
+	natstest.Eventually(s.t, fmt.Sprint(n, " jobs have begun"), func() bool { return s.lines("ran") >= n })
 }
 
 func numbers(from, to int) string {

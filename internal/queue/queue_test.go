@@ -10,8 +10,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/internal/queue/store"
 )
 
 func TestInputsStayBytesAndKeepTheirOrder(t *testing.T) {
@@ -58,7 +62,7 @@ func TestDrainWaitsForASubmit(t *testing.T) {
 	submit.start()
 	for i := 1; i <= 2; i++ {
 		fmt.Fprintln(input, i)
-		s.awaitLines("ran", i)
+		s.awaitRuns(i)
 		sleep(t.Context(), lastLook)
 	}
 	_ = input.Close()
@@ -73,12 +77,12 @@ func TestASignalGivesJobsBack(t *testing.T) {
 	s := served(t)
 	s.submit("a\n").want(0)
 	worker := s.queue("work", "q", "--", "echo >> ran; sleep 60; : {}")
-	s.awaitLines("ran", 1)
+	s.awaitRuns(1)
 	_ = worker.Process.Signal(syscall.SIGTERM)
 	worker.want(-1)
 
 	worker = s.queue("work", "q", "--grace", "1m", "--", "echo >> ran; sleep 1; echo {}")
-	s.awaitLines("ran", 2)
+	s.awaitRuns(2)
 	_ = worker.Process.Signal(syscall.SIGTERM)
 	worker.want(-1)
 	s.queue("results", "q").prints(0, "a\n")
@@ -139,5 +143,33 @@ func TestBadArguments(t *testing.T) {
 		"status q --server nats://u:a/b@[::1]": "percent-encode",
 	} {
 		s.queue(strings.Fields(args)...).want(exitError, want)
+	}
+}
+
+func TestAResultThatCannotBeStoredLosesNoJob(t *testing.T) {
+	s := served(t)
+	s.submit("a\n").want(0)
+	js := must(jetstream.New(natstest.Connect(t, s.url)))
+	config := must(js.Stream(t.Context(), "flyball-results-q")).CachedInfo().Config
+	tight := config
+	tight.MaxMsgSize = 1
+	must(js.UpdateStream(t.Context(), tight))
+	s.queue("work", "q", "--drain", "--", "echo").want(exitError, "storing the result of job 1")
+	must(js.UpdateStream(t.Context(), config))
+	s.queue("work", "q", "--drain", "--", "echo").want(0)
+	s.queue("results", "q").prints(0, "a\n")
+}
+
+func TestStatusKnowsTheRecentPast(t *testing.T) {
+	s := served(t)
+	s.submit(numbers(1, 300)).want(0)
+	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", false))
+	at := time.Now().Add(-time.Second).Format(time.RFC3339Nano)
+	must(q.Bucket.Put(t.Context(), samplesKey, fmt.Appendf(nil, `{"at":%q,"submitted":300,"ended":0,"failed":0,"workers":2,"running":4,"limit":4}`, at)))
+	if got := history(t.Context(), q, time.Now()); len(got) != 1 || got[0].Workers != 2 {
+		t.Errorf("got %+v", got)
+	}
+	if got := history(t.Context(), q, time.Now().Add(time.Hour)); len(got) != 0 {
+		t.Errorf("an hour later, got %+v", got)
 	}
 }

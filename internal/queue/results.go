@@ -111,7 +111,10 @@ func (r *reader) printUpTo(ctx context.Context, n store.Counts) error {
 	}
 	from := uint64(r.ended) + 1
 	numbers := flyball.FromSeq(func(yield func(uint64) bool) {
-		for seq := from; seq <= uint64(n.Submitted) && yield(seq); seq++ {
+		for seq := from; seq <= uint64(n.Submitted); seq++ {
+			if !yield(seq) {
+				return
+			}
 		}
 	})
 	ahead := max(min(aheadBytes/max(r.queue.Room(), 1), aheadJobs), 1)

@@ -64,7 +64,7 @@ func (j *job) run(slot *jobs.Slot) {
 // attempt runs j once. An error means that the machine had no room for it.
 func (j *job) attempt(slot *jobs.Slot) (jobs.Exit, error) {
 	a := Attempt{
-		Shell: j.shell, Template: j.task.template, Seq: j.seq, Input: j.input, Timeout: j.Timeout,
+		Shell: j.shell, Template: j.template, Seq: j.seq, Input: j.input, Timeout: j.Timeout,
 		Out: j.out, Say: j.say, stdin: j.stdin, pipe: j.pipe, ungroup: j.ungroup, alive: &j.alive,
 	}
 	e, err := a.Run(j.running, slot)
