@@ -2,6 +2,7 @@ package flygrpc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -56,9 +57,11 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 		return err
 	}
 	call := c.client.Call(c.key(ctx, cc, method))
-	for {
+	for refusal := error(nil); ; {
 		attempt, err := call.Attempt(ctx)
-		if err != nil {
+		if refusal != nil && errors.Is(err, context.DeadlineExceeded) {
+			return refusal
+		} else if err != nil {
 			return status.FromContextError(err).Err()
 		}
 		var trailer metadata.MD
@@ -69,6 +72,7 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 		if !ok || forbidsRetry(trailer) || !c.idempotent(method) {
 			return err
 		}
+		refusal = err
 		service.Sleep(ctx, delay)
 	}
 }

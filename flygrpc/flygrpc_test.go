@@ -18,7 +18,6 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
@@ -155,14 +154,14 @@ func TestContextEnds(t *testing.T) {
 var registerStore = sync.OnceValue(func() error {
 	method := func(name string, level descriptorpb.MethodOptions_IdempotencyLevel) *descriptorpb.MethodDescriptorProto {
 		return &descriptorpb.MethodDescriptorProto{
-			Name: &name, InputType: proto.String("Item"), OutputType: proto.String("Item"),
+			Name: &name, InputType: new("Item"), OutputType: new("Item"),
 			Options: &descriptorpb.MethodOptions{IdempotencyLevel: &level},
 		}
 	}
 	file, err := protodesc.NewFile(&descriptorpb.FileDescriptorProto{
-		Name: proto.String("store.proto"), Package: proto.String("shop"),
-		MessageType: []*descriptorpb.DescriptorProto{{Name: proto.String("Item")}},
-		Service: []*descriptorpb.ServiceDescriptorProto{{Name: proto.String("Store"), Method: []*descriptorpb.MethodDescriptorProto{
+		Name: new("store.proto"), Package: new("shop"),
+		MessageType: []*descriptorpb.DescriptorProto{{Name: new("Item")}},
+		Service: []*descriptorpb.ServiceDescriptorProto{{Name: new("Store"), Method: []*descriptorpb.MethodDescriptorProto{
 			method("Get", descriptorpb.MethodOptions_NO_SIDE_EFFECTS),
 			method("Put", descriptorpb.MethodOptions_IDEMPOTENT),
 			method("Add", descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN),

@@ -73,7 +73,7 @@ func TestEndlessRefusalIsRetried(t *testing.T) {
 		tr := over(func(*http.Request) (*http.Response, error) {
 			if first {
 				first = false
-				return &http.Response{StatusCode: 503, Body: endless}, nil
+				return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: endless}, nil
 			}
 			return reply(200, "")
 		})

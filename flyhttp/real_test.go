@@ -35,7 +35,7 @@ func TestNginxLosesNoURL(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer server.Close()
-			tr := &flyhttp.Transport{Options: []flyball.Option{flyball.WithMin(4)}} // so that some are sure to be refused
+			tr := &flyhttp.Transport{}
 			defer tr.CloseIdleConnections()
 			var wg sync.WaitGroup
 			for i := range 150 {
@@ -47,7 +47,7 @@ func TestNginxLosesNoURL(t *testing.T) {
 				})
 			}
 			wg.Wait()
-			t.Logf("%+v", tr.Stats())
+			t.Logf("%d attempts were refused", tr.Stats()[0].Refused)
 		})
 	}
 }

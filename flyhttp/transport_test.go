@@ -82,7 +82,7 @@ func TestOnlySafeRequestsAreRepeated(t *testing.T) {
 				}
 				attempts++
 				refusals = append(refusals, &closer{Reader: strings.NewReader(fmt.Sprint("busy ", attempts))})
-				return &http.Response{StatusCode: 503, Body: refusals[attempts-1]}, nil
+				return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: refusals[attempts-1]}, nil
 			}, flyball.WithRetries(2))
 			req := request(t.Context(), c.method, "http://a/", strings.NewReader("payload"))
 			if req.Header.Set(c.header, "1"); c.oneShot {

@@ -20,9 +20,9 @@ import (
 func TestLists(t *testing.T) {
 	const clean = "[[{1 http://a/1} {3 http://A/2}] [{2 https://b/}]]"
 	for list, want := range map[string]string{
-		"http://a/1\nhttps://b/\nhttp://A/2":                     clean,
-		"\ufeffhttp://a/1\r\nhttps://b/\r\nhttp://A/2\r\n\r\n":   clean,
-		" \"http://a/1\"\t\n<https://b/>\u00a0\nHTTP://A/2\n# x": clean,
+		"http://a/1\nhttps://b/\nhttp://A/2":                       clean,
+		"\ufeffhttp://a/1\r\nhttps://b/\r\nhttp://A/2\r\n\r\n":     clean,
+		"\t \"http://a/1\"\t\n<https://b/>\u00a0\nHTTP://A/2\n# x": clean,
 		"url\nhttp://a/":       `line 1: "url" does not start with http://`,
 		"\nftp://a/":           `line 2: "ftp://a/" does not start with http://`,
 		"http://a/\rhttp://b/": "has white space",
@@ -91,12 +91,12 @@ func TestSickHostsSlowNoOther(t *testing.T) {
 		f := &fetcher{stdout: io.Discard, stderr: io.Discard, client: &http.Client{Transport: &flyhttp.Transport{
 			Base: base(func(r *http.Request) (*http.Response, error) {
 				if r.Host != "well" {
-					return &http.Response{StatusCode: 503, Header: http.Header{"Retry-After": {"5"}}}, nil
+					return &http.Response{StatusCode: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {"5"}}}, nil
 				}
 				if time.Sleep(20 * time.Millisecond); time.Since(start) > time.Second {
 					late.Add(1)
 				}
-				return &http.Response{StatusCode: 200}, nil
+				return &http.Response{StatusCode: http.StatusOK}, nil
 			}),
 		}}}
 		if err := f.fetchAll(t.Context(), hosts); err != nil || late.Load() > 0 || f.ended != 600 || f.failed != 100 {
