@@ -39,7 +39,7 @@ func (s *site) crash(outage func()) {
 	for range 3 {
 		workers = append(workers, s.queue("work", "q", "--drain", "--max-jobs", "4", "--", "echo >> ran; sleep 0.3; echo {}"))
 	}
-	s.awaitRuns(n/4)
+	s.awaitRuns(n / 4)
 	began := time.Now()
 	workers[0].kill()
 	outage()
