@@ -51,6 +51,10 @@ type Observation struct {
 	// started under another setting.
 	Bound bool
 
+	// Awaited reports that someone waits for each task, as in a server. A queue then
+	// has a cost even if the rate holds.
+	Awaited bool
+
 	Tasks       int           // tasks measured
 	Failed      int           // their items that returned an error
 	Concurrency float64       // mean number in flight as one started, itself included

@@ -189,7 +189,7 @@ func (r outcome) descent() float64 {
 // the limit. A plateau may be false, and looking past it costs only queueing.
 func (k *knee) lookFar(o Observation, r outcome) (Decision, bool) {
 	v := r.verdict
-	harmless := !v.late && !k.harmed && v.gain > -minStep-min(v.err, 0.1)
+	harmless := !o.Awaited && !v.late && !k.harmed && v.gain > -minStep-min(v.err, 0.1)
 	if !harmless || !r.far && (k.clock < k.far.due || k.crowd.strikes > 0) {
 		return k.stay(r.reason)
 	}

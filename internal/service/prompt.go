@@ -32,9 +32,6 @@ func (p prompt) Decide(o law.Observation) (law.Decision, bool) {
 	case o.Typical < slow: // smaller steps overshoot less, and quick tasks can afford them
 		o.Max = min(o.Max, 2*o.Limit)
 	}
-	// Now and then the law tries up to eight times its limit, in case a plateau is
-	// false, which makes tasks eight times as slow. It forgoes that if the extra
-	// tasks would add much to the process's memory, so here they always seem to.
-	o.Memory, o.TaskMemory = 0, max(o.TaskMemory, 1)
+	o.Awaited = true
 	return p.Law.Decide(o)
 }
