@@ -38,6 +38,7 @@ type crowd struct {
 	heard    []sample // the latest rounds, if they agree with each other
 	unloaded float64  // seconds that a task surely takes less than with no queue; 0 at first
 	queue    float64  // how much slower tasks are than that
+	spread   float64  // of recent rounds, since one of a few tasks may show little
 	strikes  float64
 	known    bool // a truce has passed its probation
 }
@@ -63,6 +64,8 @@ func (c *crowd) expect(usual sample) {
 func (c *crowd) listen(m, home sample, fresh bool) bool {
 	c.strikes = max(0, c.strikes-m.beats/fade)
 	c.bound(m)
+	usual := c.spread
+	c.spread += (m.spread - usual) / 4
 	if m.load > 0.5 || m.failed == 1 { // our own CPU, or a timeout, sets the latency
 		c.heard = c.heard[:0]
 		return false
@@ -74,7 +77,7 @@ func (c *crowd) listen(m, home sample, fresh bool) bool {
 	}
 	for _, h := range c.heard {
 		chance := max(2*(1/h.tasks+1/m.tasks), least/stir*2.5*noise(0).between(h, m)) // a few tasks hide their spread
-		if move := unexplained(h, m); move > least+chance+wander*math.Sqrt(min(h.spread, m.spread)) {
+		if move := unexplained(h, m); move > least+chance+wander*math.Sqrt(max(usual, min(h.spread, m.spread))) {
 			c.heard, c.strikes = c.heard[:0], min(c.strikes+1, 2)
 			if fresh || m.spread < move*move/4 { // a round that spans the move would count it twice
 				c.heard = append(c.heard, m)

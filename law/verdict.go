@@ -39,6 +39,10 @@ func (k *knee) compare(m sample) verdict {
 	if t.step > 0 && (full || !expected) {
 		bar += 1.5 * v.err
 	}
+	// Nor may luck ratchet it down, while trials see few tasks and those are uneven.
+	if few := k.patience()*k.at.n < 300; few && t.step < 0 && t.upset == 0 && m.load < 0.5 && k.at.spread > uneven {
+		bar -= 0.7 * v.err
+	}
 	v.pays = v.gain > bar
 	v.clear = v.gain-2*v.err > bar || v.gain+2*v.err < 3*price*v.step
 	return v
