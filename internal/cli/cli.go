@@ -25,13 +25,18 @@ func Main(verbs ...*cobra.Command) int {
 		Use:   "flyball",
 		Short: "Run jobs in parallel, with no number to guess",
 		Long: `flyball runs jobs in parallel, and finds how many to run at once as it goes: more
-while that is faster, and fewer when the machine or a server is struggling.`,
+while that is faster, and fewer when the machine or a server is struggling. It
+also shares jobs among machines, and shows what holds a Go program back.`,
 		Example: `  # As GNU parallel, with no -j:
   flyball run gzip ::: *.log
   flyball run -k curl -sS {} :::: urls.txt
 
   # As xargs, with no -P:
   find . -name '*.png' -print0 | flyball xargs -0 -n1 optipng
+
+  # What holds a Go program back, and how many workers it should have:
+  flyball explain -- ./program
+  flyball sweep -- ./program -workers {n}
 
   # Completions, here for bash (which needs the bash-completion package):
   source <(flyball completion bash)`,
