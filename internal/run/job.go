@@ -4,23 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/joblog"
 	"github.com/flyball-go/flyball/internal/jobs"
 	"github.com/flyball-go/flyball/internal/output"
 )
 
 const (
-	// A refused job is retried as the library retries an item: maxRefusals times,
-	// and as often again if the limit was too high, which outlasts an outage of
-	// three to six seconds. Longer waits outlast more, and leave the last jobs late.
-	maxRefusals  = 10
-	firstBackoff = 10 * time.Millisecond
-	maxBackoff   = 2 * time.Second
+	// A refused job is retried as the library retries an item. maxRefusals outlast
+	// an outage of three to six seconds; more keep a job that is always refused longer.
+	maxRefusals = 10
 
 	// No new job starts while maxRetrying wait to be tried again. More would spend
 	// more of the input on an outage; fewer lets a few bad inputs hold up the rest.
@@ -91,10 +88,10 @@ func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bo
 		return e, 0, true
 	case j.Refused(e):
 		slot.Release(flyball.Overloaded(errFailed))
-		probing := met > j.jobs.Limiter().Stats().Limit
-		if j.refusals++; j.refusals <= maxRefusals || probing && j.refusals <= 2*maxRefusals {
-			backoff = min(firstBackoff<<(j.refusals-1), maxBackoff)
-			return e, backoff/2 + rand.N(backoff/2), true
+		j.refusals++
+		report := gate.Report{Probing: met > j.jobs.Limiter().Stats().Limit}
+		if backoff, again = report.Backoff(j.refusals, maxRefusals); again {
+			return e, backoff, true
 		}
 		j.say("job %d was refused %d times: %s", j.seq, j.refusals, j.command)
 		j.refusals = 0

@@ -17,6 +17,7 @@ import (
 	"github.com/flyball-go/flyball/internal/jobs"
 	"github.com/flyball-go/flyball/internal/output"
 	"github.com/flyball-go/flyball/internal/progress"
+	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 // lastWords is how long an interrupted run waits for its output to be read.
@@ -59,6 +60,7 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 	if c.dryRun {
 		return dryRun(ctx, p)
 	}
+	c.warnOfMemfree()
 
 	r := &runner{plan: p, alive: newLevel(), retrying: newLevel()}
 	if c.halt.percent > 0 {
@@ -100,6 +102,16 @@ func firstError(a, b error) error {
 		return a
 	}
 	return b
+}
+
+// warnOfMemfree explains what would look like a hang, and may be a slip of the unit.
+func (c *config) warnOfMemfree() {
+	if c.Pool.MinFree == 0 {
+		return
+	}
+	if free, ok := sensor.MemoryCeiling(0); ok && free < c.Pool.MinFree {
+		fmt.Fprintf(os.Stderr, "flyball run: --memfree: waiting until %d MiB are available; %d MiB are now\n", c.Pool.MinFree>>20, free>>20)
+	}
 }
 
 func (c *config) logFile() (path string, keep bool) {

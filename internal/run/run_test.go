@@ -1,12 +1,14 @@
 package run
 
 import (
+	"bufio"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/clitest"
+	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 func TestRefusals(t *testing.T) {
@@ -56,6 +58,37 @@ func TestRecording(t *testing.T) {
 	}
 	if got := finish(t, ours(t, dir, "--record", "no/r", "echo", ":::", "a"), ""); got.stdout != "" || !strings.Contains(got.stderr, "--record: open no/r") {
 		t.Errorf("got %#v", got)
+	}
+}
+
+func TestMemfree(t *testing.T) {
+	if _, ok := sensor.MemoryCeiling(0); !ok {
+		t.Skip("the available memory is not known here")
+	}
+	if got := finish(t, ours(t, "", words("--memfree 1K echo ::: a")...), ""); got != (result{"a\n", "", 0}) {
+		t.Errorf("got %#v", got)
+	}
+	cmd := ours(t, "", words("--memfree 900T echo~ran>&2 ::: a")...)
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+	said, _ := bufio.NewReader(stderr).ReadString('\n')
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	if !strings.Contains(said, "waiting until 943718400 MiB") {
+		t.Errorf("it said %q", said)
+	}
+}
+
+func TestDelay(t *testing.T) {
+	began := time.Now()
+	got := finish(t, ours(t, "", words("-kj3 --delay 0.1 echo ::: a b c")...), "")
+	if took := time.Since(began); got != (result{"a\nb\nc\n", "", 0}) || took < 200*time.Millisecond {
+		t.Errorf("got %#v in %v", got, took)
 	}
 }
 
