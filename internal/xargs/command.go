@@ -1,5 +1,5 @@
-// Package xargs is flyball xargs. It follows GNU xargs 4.9, and docs/xargs.md
-// lists the differences.
+// Package xargs is flyball xargs. It follows GNU xargs 4.9, and
+// docs/differences.md lists the differences.
 //
 // A splitter cuts the input into items, a builder packs those into command
 // lines, and a runner starts each in a slot of a jobs.Pool.
