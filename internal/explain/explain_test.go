@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -221,6 +222,50 @@ func TestTimeline(t *testing.T) {
 	}
 	if s := gather(t, captured(t, "dependency.trace.gz")).Timeline().Panels[0].Series[0]; s.Name != "query #1: limit" || s.Notes[0] != "starting" {
 		t.Errorf("a trace's decisions are drawn as %q, with %q", s.Name, s.Notes)
+	}
+}
+
+func TestSourcesDrawAQuantityOnce(t *testing.T) {
+	log, recording, trace := captured(t, "gc.log"), captured(t, "loop.jsonl.gz"), captured(t, "gc.trace.gz")
+	want := map[string]int{"CPU": 2, "Run queues": 1, "Threads": 2, "Heap": 3, "Collections": 1}
+	for _, texts := range [][]string{{log, recording}, {recording, log}, {recording, trace, log}} {
+		got := map[string]int{}
+		for _, p := range gather(t, texts...).Timeline().Panels[3:] {
+			got[p.Title] = len(p.Series)
+		}
+		if !maps.Equal(got, want) {
+			t.Errorf("the panels have %v series, want %v", got, want)
+		}
+	}
+}
+
+// Stage "parse" could do 200,000 items a second, and the stage after it takes about 1,000.
+func TestThroughputCountsIdleTime(t *testing.T) {
+	e := gather(t, only(captured(t, "pipeline.jsonl.gz"), `"parse"`))
+	p := e.Timeline().Panels[1]
+	if drawn := slices.Max(p.Series[0].Values); p.Title != "Throughput" || drawn < 500 || drawn > 3000 {
+		t.Errorf("%s reaches %v", p.Title, drawn)
+	}
+	if rate := e.Limiters[0].Rate.Value(); rate < 500 || rate > 1500 {
+		t.Errorf("the rate is %v", rate)
+	}
+}
+
+func TestOnlyATraceRulesOutContention(t *testing.T) {
+	for file, want := range map[string]bool{"cpu.log": true, "loop.jsonl.gz": true, "cpu.trace.gz": false} {
+		if r := judge(t, captured(t, file)); strings.Contains(r.String(), "rule out contention") != want {
+			t.Errorf("%s gave %v", file, r)
+		}
+	}
+}
+
+func BenchmarkRecording(b *testing.B) {
+	text := strings.Repeat(captured(b, "pipeline.jsonl.gz"), 20)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if err := new(evidence.Evidence).Read("input", strings.NewReader(text)); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

@@ -126,23 +126,3 @@ func one(b bool) float64 {
 	}
 	return 0
 }
-
-// A cadence plots how often collections happen.
-type cadence struct {
-	series *plot.Series
-	since  float64
-	count  int
-	begun  bool
-}
-
-func (c *cadence) add(at float64, collections int) {
-	const window = 0.05 // seconds; a shorter one plots mostly noise
-	if !c.begun || at < c.since {
-		c.begun, c.since, c.count = true, at, 0
-		return
-	}
-	if c.count += collections; at-c.since >= window {
-		c.series.Add(at, float64(c.count)/(at-c.since))
-		c.since, c.count = at, 0
-	}
-}

@@ -38,7 +38,7 @@ func (r *traceReader) settle(id trace.GoID) *goroutine {
 	case running, g.state == trace.GoSyscall && seconds < blockingCall:
 		r.running += seconds
 	case g.state == trace.GoSyscall:
-		r.blocked += seconds
+		r.calling += seconds
 	case g.state == trace.GoRunnable:
 		r.ready += seconds
 	}

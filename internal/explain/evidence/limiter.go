@@ -23,7 +23,8 @@ type Limiter struct {
 	Reason  string // for the last decision
 
 	Limit, Running Mean
-	Rate, Latency  Mean
+	Rate           Mean // items a second by the clock, idle time included
+	Latency        Mean
 	Memory         Mean // the process's bytes
 
 	Bound  Mean // the share of the time that the limit held work back
@@ -34,7 +35,8 @@ type Limiter struct {
 	Tasks, Refused int
 	Levels         [48]Level // by half octaves of concurrency
 
-	limit, running, rate, latency *plot.Series
+	limit, running, latency *plot.Series
+	rate                    cadence
 }
 
 // A Level is what a limiter measured at about one concurrency, weighted by tasks.
@@ -52,8 +54,9 @@ type Stage struct {
 func (s *Stage) Seconds() float64 { return s.Starved + s.Busy + s.Blocked }
 
 type decided struct {
-	at time.Time
-	by *Limiter
+	at   time.Time
+	done int64
+	by   *Limiter
 }
 
 func limiterName(l record.Line) string {
@@ -69,7 +72,7 @@ func (r *recordingReader) limiter(e *Evidence, name string) *Limiter {
 			Name:    name,
 			running: p.Series(plot.Limit, page.Area, name+": in flight", name),
 			limit:   p.Series(plot.Limit, page.Steps, name+": limit", name),
-			rate:    p.Series(plot.Throughput, page.Line, name, name),
+			rate:    cadence{series: p.Series(plot.Throughput, page.Line, name, name)},
 			latency: p.Series(plot.Latency, page.Line, name, name),
 		}
 		e.Limiters = append(e.Limiters, r.limiters[name])
@@ -81,10 +84,16 @@ func (r *recordingReader) limiter(e *Evidence, name string) *Limiter {
 // change nothing are mostly left out.
 func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	o, d, l := line.Observed, line.Decision, r.limiter(e, limiterName(line))
-	seconds := max(0, o.Elapsed)
-	if last, ok := r.decided.swap(identity{pid: line.PID, id: line.ID}, decided{line.Time, l}); ok && o.Limit > 0 {
-		seconds = max(seconds, line.Time.Sub(last.at).Seconds())
+	seconds, done := max(0, o.Elapsed), 0
+	if last, ok := r.decided.swap(identity{pid: line.PID, id: line.ID}, decided{line.Time, o.Done, l}); ok && o.Limit > 0 {
+		// o.Rate would not do: it leaves out the time that a stage is starved or blocked.
+		gap := line.Time.Sub(last.at).Seconds()
+		seconds, done = max(seconds, gap), int(max(0, o.Done-last.done))
+		if gap > 0 {
+			l.Rate.Add(float64(done)/gap, gap)
+		}
 	}
+	l.rate.add(at, done)
 	l.Seconds, l.Reason = l.Seconds+seconds, label(d.Reason)
 	l.Tasks, l.Refused = l.Tasks+o.Tasks, l.Refused+o.Refused
 	l.Limit.Add(float64(o.Limit), seconds)
@@ -100,9 +109,7 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	l.limit.Note(at, float64(d.Limit), l.Reason)
 	l.running.Add(at, running)
 	if o.Tasks > 0 {
-		l.Rate.Add(o.Rate, seconds)
 		l.Latency.Add(o.Latency, seconds)
-		l.rate.Add(at, o.Rate)
 		l.latency.Add(at, o.Latency)
 	}
 	if o.Tasks > 0 && o.Bound && o.Concurrency >= 1 {

@@ -1,11 +1,6 @@
 package evidence
 
-import (
-	"slices"
-
-	"github.com/flyball-go/flyball/internal/explain/plot"
-	"github.com/flyball-go/flyball/internal/page"
-)
+import "slices"
 
 const (
 	// housekeepers are the threads that are neither idle nor at work in any
@@ -25,8 +20,7 @@ type logReader struct {
 
 	offset, latest float64 // a restarted process is drawn after the one before
 
-	busy, queue, threads, blocked, heap, live, goal *plot.Series
-	collections                                     cadence
+	runtimeSeries
 }
 
 // line reports whether text has a line of the runtime's.
@@ -124,15 +118,8 @@ func (r *logReader) follow(l gcLine) (before gcLine, ok bool) {
 
 // place returns where on the timeline a process's own time lies.
 func (r *logReader) place(e *Evidence, at float64) float64 {
-	if p := &e.plot; r.busy == nil {
-		r.busy = p.Series(plot.CPU, page.Area, "processors in use", "")
-		r.queue = p.Series(plot.Queues, page.Line, "ready goroutines", "")
-		r.threads = p.Series(plot.Threads, page.Line, "threads", "")
-		r.blocked = p.Series(plot.Threads, page.Area, "in blocking calls", "")
-		r.heap = p.Series(plot.Heap, page.Line, "at a collection", "")
-		r.live = p.Series(plot.Heap, page.Area, "live", "")
-		r.goal = p.Series(plot.Heap, page.Dashes, "goal", "")
-		r.collections.series = p.Series(plot.Collections, page.Dots, "collections", "")
+	if r.busy == nil {
+		r.runtimeSeries = newRuntimeSeries(&e.plot)
 	}
 	r.latest = max(r.latest, r.offset+at)
 	return r.offset + at

@@ -3,9 +3,11 @@ package evidence
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/flyball-go/flyball/internal/explain/plot"
 	"github.com/flyball-go/flyball/internal/page"
@@ -18,6 +20,7 @@ const maxRemembered = 10_000
 
 // A recordingReader adds up the lines of recordings.
 type recordingReader struct {
+	decoder jsontext.Decoder
 	damaged int
 	damage  error // to the last of those lines
 
@@ -27,8 +30,8 @@ type recordingReader struct {
 	staged   recent[record.Stage]
 	sampled  recent[record.Line]
 
-	cpu, setPoint, queue, threads, blocked, heap *plot.Series
-	collections                                  cadence
+	cpu, setPoint *plot.Series
+	runtimeSeries
 }
 
 type identity struct{ pid, id, stage int }
@@ -56,8 +59,7 @@ func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
 	if !first {
 		open = max(0, bytes.IndexByte(text, '{'))
 	}
-	var l record.Line
-	err := json.NewDecoder(bytes.NewReader(text[open:])).Decode(&l)
+	l, err := r.decode(text[open:])
 	switch {
 	case l.Version > record.Version && (first || l.PID != 0):
 		return false, fmt.Errorf("the recording is of version %d, and this flyball reads up to version %d: use a newer flyball", l.Version, record.Version)
@@ -69,6 +71,14 @@ func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
 	}
 	r.add(e, l)
 	return true, nil
+}
+
+// decode reads the object that text starts with. This is most of the time that a
+// recording takes, and encoding/json takes nearly twice as long.
+func (r *recordingReader) decode(text []byte) (l record.Line, err error) {
+	r.decoder.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err = json.UnmarshalDecode(&r.decoder, &l)
+	return l, err
 }
 
 // sane reports whether l's figures are such as record.Round lets through, so that
@@ -97,11 +107,7 @@ func (r *recordingReader) add(e *Evidence, l record.Line) {
 		r.limiters, r.stages = make(map[string]*Limiter), make(map[string]*Stage)
 		r.cpu = p.Series(plot.CPU, page.Line, "CPU", "")
 		r.setPoint = p.Series(plot.CPU, page.Dashes, "set-point", "")
-		r.queue = p.Series(plot.Queues, page.Line, "runnable", "")
-		r.threads = p.Series(plot.Threads, page.Line, "all threads", "")
-		r.blocked = p.Series(plot.Threads, page.Area, "in system calls", "")
-		r.heap = p.Series(plot.Heap, page.Line, "heap", "")
-		r.collections.series = p.Series(plot.Collections, page.Line, "cycles", "")
+		r.runtimeSeries = newRuntimeSeries(p)
 	}
 	if e.Began.IsZero() {
 		e.Began = l.Time
@@ -125,11 +131,9 @@ func (r *recordingReader) runtime(e *Evidence, l record.Line, at float64) {
 	rt.Queue.Add(float64(now.Runnable), 1)
 	rt.Threads.Add(float64(now.Threads), 1)
 	rt.Blocked.Add(float64(now.Syscalls), 1)
-	if e.Logged.Busy.N == 0 { // or the log has drawn these, more finely
-		r.queue.Add(at, float64(now.Runnable))
-		r.threads.Add(at, float64(now.Threads))
-		r.blocked.Add(at, float64(now.Syscalls))
-	}
+	r.queue.Add(at, float64(now.Runnable))
+	r.threads.Add(at, float64(now.Threads))
+	r.blocked.Add(at, float64(now.Syscalls))
 	r.heap.Add(at, float64(now.Heap))
 
 	last, ok := r.sampled.swap(identity{pid: l.PID}, l)
@@ -143,7 +147,5 @@ func (r *recordingReader) runtime(e *Evidence, l record.Line, at float64) {
 	gc.Share.N += cycles
 	gc.Share.Sum += now.Collecting - last.Runtime.Collecting
 	gc.Share.Weight += l.Time.Sub(last.Time).Seconds() * float64(max(1, now.Procs))
-	if e.Logged.Collector.Cycles == 0 {
-		r.collections.add(at, cycles)
-	}
+	r.collections.add(at, cycles)
 }

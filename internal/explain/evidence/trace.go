@@ -26,27 +26,19 @@ type traceReader struct {
 	located    map[stackKey]*Site // within a generation, whose tables a stack refers to
 	count      [trace.GoSyscall + 1]int
 
-	running, collecting, ready, blocked, alone float64 // seconds, summed over goroutines
+	running, collecting, ready, calling, alone float64 // seconds, summed over goroutines
 	mostBlocked                                int
 
 	drawnAt, drawnRunning float64
 	limits                map[string]*plot.Series
-	busy, queue           *plot.Series
-	calls, heap, goal     *plot.Series
-	collections           cadence
+	runtimeSeries
 }
 
 func (e *Evidence) readTrace(name string, in io.Reader) error {
-	p := &e.plot
 	r := &traceReader{
 		Evidence: e, goroutines: make(map[trace.GoID]*goroutine), located: make(map[stackKey]*Site), limits: make(map[string]*plot.Series),
-		busy:  p.Series(plot.CPU, page.Line, "running goroutines", ""),
-		queue: p.Series(plot.Queues, page.Line, "runnable goroutines", ""),
-		calls: p.Series(plot.Threads, page.Line, "in system calls", ""),
-		heap:  p.Series(plot.Heap, page.Line, "heap", ""),
-		goal:  p.Series(plot.Heap, page.Dashes, "goal", ""),
+		runtimeSeries: newRuntimeSeries(&e.plot),
 	}
-	r.collections.series = p.Series(plot.Collections, page.Dots, "collections", "")
 	if err := r.readEvents(in); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		if r.procs == 0 {
@@ -122,7 +114,7 @@ func (r *traceReader) advance(now float64) {
 	}
 	r.busy.Add(now, r.drawnRunning/(now-r.drawnAt)/r.procs)
 	r.queue.Add(now, float64(r.count[trace.GoRunnable]))
-	r.calls.Add(now, float64(r.count[trace.GoSyscall]))
+	r.blocked.Add(now, float64(r.count[trace.GoSyscall]))
 	r.drawnAt, r.drawnRunning = now, 0
 }
 
@@ -183,7 +175,7 @@ func (r *traceReader) finish() {
 	rt.Busy.Add(min(1, (r.running+r.collecting)/capacity), r.now)
 	rt.Alone.Add(one(r.procs > 1)*r.alone/r.now, r.now)
 	rt.Queue.Add(r.ready/r.now, r.now)
-	rt.Blocked.Add(r.blocked/r.now, r.now)
+	rt.Blocked.Add(r.calling/r.now, r.now)
 	rt.Blocked.Peak = max(rt.Blocked.Peak, float64(r.mostBlocked))
 	rt.Collector.Span = rt.Span
 	rt.Collector.Share.Add(r.collecting/capacity, capacity)

@@ -48,13 +48,14 @@ func (p *Plot) Series(panel Panel, style page.Style, name, group string) *Series
 	return s
 }
 
-// Timeline returns the panels that have samples, with the busiest groups.
+// Timeline returns the panels that have samples, with the busiest groups. Series of
+// one name in a panel are one quantity from several sources, so only the finest is drawn.
 func (p *Plot) Timeline() page.Timeline {
 	var t page.Timeline
 	drawn := p.busiest()
 	for i, panel := range panels {
 		for _, s := range p.series {
-			if s.panel == Panel(i) && s.added > 0 && (s.look.Group == "" || slices.Contains(drawn, s.look.Group)) {
+			if s.panel == Panel(i) && s.added > 0 && s == p.finestLike(s) && (s.look.Group == "" || slices.Contains(drawn, s.look.Group)) {
 				panel.Series = append(panel.Series, s.thinned())
 			}
 		}
@@ -63,6 +64,16 @@ func (p *Plot) Timeline() page.Timeline {
 		}
 	}
 	return t
+}
+
+func (p *Plot) finestLike(s *Series) (best *Series) {
+	for _, other := range p.series {
+		if other.panel == s.panel && other.look.Name == s.look.Name && other.look.Group == s.look.Group &&
+			(best == nil || other.added > best.added) {
+			best = other
+		}
+	}
+	return best
 }
 
 func (p *Plot) busiest() []string {

@@ -139,8 +139,9 @@ func (j *judge) cpuBound() bool {
 	try := []string{"make the work cheaper (a CPU profile shows where), or add cores. More goroutines will not help."}
 	if j.runtime.Queue.Value() > 4*j.runtime.Procs.Value() {
 		try = append(try, fmt.Sprintf("run about %s at once, which does as much in less memory.", amount(j.runtime.Procs.Value())))
-	} else if j.runtime == &j.Logged && j.limiter == nil {
-		try = append(try, "explain an execution trace if goroutines share channels or locks: a log counts handing over as work.")
+	}
+	if j.runtime != &j.Traced && (j.runtime == &j.Logged || !j.ranJobs()) {
+		try = append(try, "explain an execution trace if goroutines share channels or locks. Only a trace can rule out contention, which looks like work from here.")
 	}
 	return j.Report.rule(CPUBound, "the processors are full.", try...)
 }

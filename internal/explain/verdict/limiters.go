@@ -42,7 +42,7 @@ func (j *judge) surveyLimiters() {
 	r.figure("limit", l.Limit.Value())
 	r.figure("in_flight", l.Running.Value())
 	line := fmt.Sprintf("%s: %s in flight under a limit of %s on average", l.Name, amount(l.Running.Value()), amount(l.Limit.Value()))
-	if l.Rate.N > 0 {
+	if l.Rate.N > 0 && l.Latency.N > 0 {
 		r.figure("rate", l.Rate.Value())
 		r.figure("latency", l.Latency.Value())
 		line += fmt.Sprintf(", %s items a second, %s a task", amount(l.Rate.Value()), duration(l.Latency.Value()))
