@@ -16,6 +16,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/explain/evidence"
 	"github.com/flyball-go/flyball/internal/explain/verdict"
+	"github.com/flyball-go/flyball/internal/page"
 )
 
 // captured returns a file of testdata, unzipped. capture.sh made them from real runs.
@@ -241,10 +242,12 @@ func TestSourcesDrawAQuantityOnce(t *testing.T) {
 
 // Stage "parse" could do 200,000 items a second, and the stage after it takes about 1,000.
 func TestThroughputCountsIdleTime(t *testing.T) {
-	e := gather(t, only(captured(t, "pipeline.jsonl.gz"), `"parse"`))
-	p := e.Timeline().Panels[1]
-	if drawn := slices.Max(p.Series[0].Values); p.Title != "Throughput" || drawn < 500 || drawn > 3000 {
-		t.Errorf("%s reaches %v", p.Title, drawn)
+	text := only(captured(t, "pipeline.jsonl.gz"), `"parse"`)
+	e := gather(t, text)
+	for _, p := range []page.Panel{e.Timeline().Panels[1], gather(t, only(text, `"stage"`)).Timeline().Panels[0]} {
+		if drawn := slices.Max(p.Series[0].Values); p.Title != "Throughput" || len(p.Series) != 1 || drawn < 500 || drawn > 3000 {
+			t.Errorf("%s has %d series, and reaches %v", p.Title, len(p.Series), drawn)
+		}
 	}
 	if rate := e.Limiters[0].Rate.Value(); rate < 500 || rate > 1500 {
 		t.Errorf("the rate is %v", rate)

@@ -48,6 +48,8 @@ type Stage struct {
 	Process, Number        int // of its first run
 	Starved, Busy, Blocked float64
 	Limiter                *Limiter // nil if it decided nothing
+
+	rate cadence // for one that never meets its limit, and so stops deciding
 }
 
 // Seconds is how long the stage ran.
@@ -127,10 +129,12 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	}
 }
 
-func (r *recordingReader) stage(e *Evidence, line record.Line) {
+func (r *recordingReader) stage(e *Evidence, line record.Line, at float64) {
 	now, name := *line.Stage, label(line.Name)
+	drawn := name                                          // as its limiter is, so that the two make one line
 	if name == "" || name == "Stream" || name == "Batch" { // no WithName
 		name = fmt.Sprint(cmp.Or(name, "stage"), " ", now.Number)
+		drawn = limiterName(record.Line{ID: line.ID})
 	}
 	s := r.stages[name]
 	if s == nil && len(r.stages) >= maxLimiters {
@@ -139,6 +143,7 @@ func (r *recordingReader) stage(e *Evidence, line record.Line) {
 	}
 	if s == nil {
 		s = &Stage{Name: name, Process: line.PID, Number: now.Number}
+		s.rate.series = e.plot.Series(plot.Throughput, page.Line, drawn, drawn)
 		r.stages[name], e.Stages = s, append(e.Stages, s)
 	}
 	if s.Limiter == nil {
@@ -148,6 +153,7 @@ func (r *recordingReader) stage(e *Evidence, line record.Line) {
 	if now.Starved < last.Starved || now.Busy < last.Busy || now.Blocked < last.Blocked { // it has run again
 		last = record.Stage{}
 	}
+	s.rate.add(at, max(0, now.Items-last.Items))
 	s.Starved += max(0, now.Starved-last.Starved)
 	s.Busy += max(0, now.Busy-last.Busy)
 	s.Blocked += max(0, now.Blocked-last.Blocked)

@@ -120,7 +120,7 @@ func (r *recordingReader) add(e *Evidence, l record.Line) {
 	case l.Decision != nil && l.Observed != nil:
 		r.decision(e, l, at)
 	case l.Stage != nil:
-		r.stage(e, l)
+		r.stage(e, l, at)
 	case l.Runtime != nil:
 		r.runtime(e, l, at)
 	}
