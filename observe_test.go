@@ -84,8 +84,10 @@ func TestEnvironmentRecordsStagesAndErrgroups(t *testing.T) {
 		slow := flyball.Stream(flyball.FromSlice(make([]int, 200)), func(ctx context.Context, i int) (int, error) {
 			return i, doze(ctx, i)
 		}, flyball.WithName("slow"), flyball.WithMax(2))
-		for range flyball.Stream(slow, func(_ context.Context, i int) (int, error) { return i, nil }).All(t.Context()) {
-			continue
+		for _, err := range flyball.Stream(slow, func(_ context.Context, i int) (int, error) { return i, nil }).All(t.Context()) {
+			if err != nil {
+				t.Fatal(err)
+			}
 		}
 		var g errgroup.Group
 		g.Go(func() error { return nil })

@@ -116,7 +116,7 @@ func (j shellJob) under(t tool) *exec.Cmd {
 // compare races the verbs against peers and prints the table. It returns each
 // verb's time over the first peer's.
 func (s *shellStudy) compare(title string, j shellJob, peers ...tool) ([]float64, error) {
-	tools := append(peers, s.verbs()...)
+	tools := slices.Concat(peers, s.verbs())
 	h := heat{title: title, entrants: collect(tools, func(t tool) entrant {
 		return entrant{t.name, func() error { return j.under(t).Run() }}
 	})}

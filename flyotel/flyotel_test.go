@@ -47,8 +47,10 @@ func TestStagesOutcomesAndUnregister(t *testing.T) {
 	var m flyball.Monitor
 	l := flyball.NewLimiter(flyball.WithName("db"))
 	same := func(_ context.Context, i int) (int, error) { return i, nil }
-	for range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithLimiter(l)).All(t.Context()) {
-		continue
+	for _, err := range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithLimiter(l)).All(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	reader := sdk.NewManualReader()
 	r, err := flyotel.Register(sdk.NewMeterProvider(sdk.WithReader(reader)), flyotel.Sources{Limiters: []*flyball.Limiter{l}, Monitors: []*flyball.Monitor{&m}})

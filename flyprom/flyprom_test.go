@@ -3,6 +3,7 @@ package flyprom_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ import (
 
 func scrape(r *prometheus.Registry) string {
 	w := httptest.NewRecorder()
-	promhttp.HandlerFor(r, promhttp.HandlerOpts{}).ServeHTTP(w, httptest.NewRequest("GET", "/metrics", nil))
+	promhttp.HandlerFor(r, promhttp.HandlerOpts{}).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return w.Body.String()
 }
 
@@ -37,8 +38,10 @@ func Example() {
 func TestScrape(t *testing.T) {
 	var m flyball.Monitor
 	same := func(_ context.Context, i int) (int, error) { return i, nil }
-	for range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithName("parse")).All(t.Context()) {
-		continue
+	for _, err := range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithName("parse")).All(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	twins := func() []flyball.Stats {
 		return []flyball.Stats{{Name: "a\"\n\xff", Refused: 2}, {Name: "a\"\n\xfe", Refused: 3}, {Waiting: 9}}

@@ -150,7 +150,7 @@ func (k *knee) bisect(o Observation, r outcome) (Decision, bool) {
 	size := math.Abs(r.step)
 	k.up.step, k.down.step = size/6, size/6
 	low, high := min(float64(r.low), r.home.n, r.m.n), float64(r.high) // a blind rise leaves home above what was measured
-	if r.verdict.late { // the high limit is far past the knee
+	if r.verdict.late {                                                // the high limit is far past the knee
 		low, high = float64(r.low), 0.6*high
 	}
 	middle := math.Sqrt(low * math.Exp(max(r.verdict.gain, -size)) * high)

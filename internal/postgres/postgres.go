@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // ErrMissing means that PostgreSQL is not installed.
@@ -41,10 +42,7 @@ func Start(ctx context.Context, settings ...string) (*Server, error) {
 	if s.dir, err = os.MkdirTemp("", "flyball-postgres"); err != nil {
 		return nil, err
 	}
-	options := "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c port=" + port
-	for _, setting := range settings {
-		options += " -c " + setting
-	}
+	options := "-c " + strings.Join(append(settings, "listen_addresses=127.0.0.1", "unix_socket_directories=", "port="+port), " -c ")
 	if err = surrender(s.dir); err == nil {
 		err = s.run(ctx, "initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C")
 	}

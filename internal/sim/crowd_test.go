@@ -12,7 +12,7 @@ import (
 )
 
 func TestSharedBottleneck(t *testing.T) {
-	share := func(name string, n int, most float64, settling time.Duration) {
+	share := func(name string, n int, most float64, settling int) {
 		scenario(t, name, func(r run) {
 			k, d := r.count(20, most), r.duration(5*ms, 50*ms)
 			w := sim.New(r.seed, &sim.Queue{Workers: k, Time: r.times(d)})
@@ -20,7 +20,7 @@ func TestSharedBottleneck(t *testing.T) {
 				w.Join(r.law(), sim.Endless)
 				w.Run(r.duration(d, 50*d))
 			}
-			w.Run(settling * d)
+			w.Run(time.Duration(settling) * d)
 			s := w.Run(1500 * d)
 			least := math.Inf(1)
 			for _, c := range w.Clients {

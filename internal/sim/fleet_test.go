@@ -52,7 +52,7 @@ func byBacklog(least int) scaler {
 func (f fleet) clear(seed uint64, ask scaler) (seconds, hours float64) {
 	const burstAt = 120
 	r := rand.New(rand.NewPCG(seed, 1))
-	readyAt := make([]int, f.standing)
+	readyAt := slices.Repeat([]int{0}, f.standing)
 	var submitted, ended, running float64
 	for now := 0; now <= burstAt || submitted-ended > 0.001*f.burst; now++ {
 		if now == burstAt {
