@@ -94,10 +94,10 @@ func FromChan[T any](ch <-chan T) Source[T] {
 	}
 }
 
-// FromLines returns a source of r's lines, without their LF or CRLF. It drops a
-// byte-order mark, decodes UTF-16 that has one, and keeps blank lines. A line
-// over 64 MiB, like a failed read, ends it with an error that gives the line's
-// number. It can't interrupt a Read: close r for that.
+// FromLines returns a source of r's lines, without their LF or CRLF (or CR, if r has
+// no LF). It drops a byte-order mark, decodes UTF-16 that has one, and keeps blank
+// lines. A line over 64 MiB, like a failed read, ends it with an error that gives
+// the line's number. It can't interrupt a Read: close r for that.
 func FromLines(r io.Reader) Source[string] {
 	if r == nil {
 		return failed[string](errors.New("flyball.FromLines: r is a nil reader"))

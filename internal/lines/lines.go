@@ -16,8 +16,9 @@ import (
 // MaxLength is the most bytes in a line.
 const MaxLength = 64 << 20
 
-// Read yields r's lines without their LF or CRLF. It drops a byte-order mark, and
-// decodes UTF-16 that has one; other bytes pass as they are. An error ends it.
+// Read yields r's lines without their LF or CRLF, or their CR if r has no LF. It
+// drops a byte-order mark, and decodes UTF-16 that has one; other bytes pass as they
+// are. An error ends it.
 func Read(r io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		in := decode(bufio.NewReaderSize(r, 64<<10))
@@ -39,6 +40,13 @@ func Read(r io.Reader) iter.Seq2[string, error] {
 			switch {
 			case err != nil && !errors.Is(err, io.EOF):
 				yield("", fmt.Errorf("line %d: %w", number, err))
+				return
+			case number == 1 && err != nil && bytes.ContainsRune(text, '\r'): // there is no LF at all
+				for part := range bytes.SplitSeq(text, []byte("\r")) {
+					if !yield(string(part), nil) {
+						break
+					}
+				}
 				return
 			case len(line) == 0, !yield(string(text), nil), err != nil:
 				return

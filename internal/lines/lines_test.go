@@ -30,12 +30,16 @@ func widen(text string, order binary.AppendByteOrder) string {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, text := range []string{"", "\n", "a", "a\r\n\nb\r", "a\rb\r\r\n", "\xef\xbb", "\xff\n", "é😀\n\ufffd", "\xff\xfe\x00", strings.Repeat("x", 70_000) + "\r\ny"} {
+	for _, text := range []string{"", "\n", "a", "a\rb\r\rc\r", "a\r\n\nb\r", "a\rb\r\r\n", "\xef\xbb", "\xff\n", "é😀\n\ufffd", "\xff\xfe\x00", strings.Repeat("x", 70_000) + "\r\ny"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var want []string
-		for line := range strings.Lines(text) {
+		clean := text
+		if !strings.Contains(text, "\n") {
+			clean = strings.ReplaceAll(text, "\r", "\n")
+		}
+		for line := range strings.Lines(clean) {
 			want = append(want, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 		}
 		forms := []string{"\ufeff" + text}
