@@ -33,7 +33,7 @@ Credentials go in the server's URL (USER:PASSWORD@ or TOKEN@), or out of sight o
 ps in $NATS_USER and $NATS_PASSWORD, or $NATS_TOKEN.`,
 		Example: `  flyball queue serve --dir ~/queues &
   flyball queue submit logs ::: *.log
-  flyball queue work logs --drain -- 'grep -c ERROR {}'
+  flyball queue work logs --drain -- 'wc -l < {}'
   flyball queue results logs --tag`,
 		Args: cobra.NoArgs,
 		RunE: func(verb *cobra.Command, _ []string) error { return verb.Help() },
