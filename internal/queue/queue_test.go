@@ -130,6 +130,8 @@ func TestBadArguments(t *testing.T) {
 	s := newSite(t)
 	for args, want := range map[string]string{
 		"work q":                               "give a command",
+		"work q -- {}":                         "begin with a program",
+		"work q -- {1} {2}":                    "begin with a program",
 		"work -- echo":                         "name of a queue",
 		"work q -- echo ::: a":                 "given to 'flyball queue submit'",
 		"work q -j2 --max-jobs 3 -- echo":      "one or the other",

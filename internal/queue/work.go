@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -33,6 +34,9 @@ const (
 )
 
 var errDrained = errors.New("every job has ended")
+
+// inputFirst matches a command whose program is a replacement string, such as {} or {1}.
+var inputFirst = regexp.MustCompile(`^\s*\{\S*\}(\s|$)`)
 
 type worker struct {
 	client
@@ -99,6 +103,8 @@ func (w *worker) prepare(args []string) (err error) {
 		return errors.New("inputs are given to 'flyball queue submit'")
 	case strings.TrimSpace(strings.Join(command, "")) == "":
 		return errors.New("give a command after --: a queue's inputs are never run as commands")
+	case inputFirst.MatchString(command[0]):
+		return errors.New("the command must begin with a program: a queue's inputs are never run as commands")
 	}
 	if w.keep != "" {
 		if err := os.MkdirAll(w.keep, 0o700); err != nil {
