@@ -72,6 +72,9 @@ func (k *knee) arrive(o Observation, m sample) (Decision, bool) {
 		return k.stay("every task is failing")
 	}
 	k.move(k.home, k.glance(o, m))
+	if k.stall.blind { // these tasks were joined by others, so they may have queued
+		k.floor = sample{}
+	}
 	if o.Bound && k.up.due <= k.clock {
 		step := min(k.up.step, max(math.Log(8*m.n/float64(k.home)), math.Ln2)) // home may be far above what was measured
 		return k.try(o, trial{step: step, streak: k.up.step > bold}, "climbing")
