@@ -60,6 +60,10 @@ func (c *client) open(verb *cobra.Command, name string, create bool) (*store.Que
 	return q, err
 }
 
+// starting is how long a server that was started just before us gets to listen.
+// Longer is slower to report a wrong address.
+const starting = 2 * time.Second
+
 func (c *client) connect() (*nats.Conn, error) {
 	urls := cmp.Or(c.server, os.Getenv("NATS_URL"), defaultAddress)
 	hosts, err := hostsOf(urls)
@@ -70,7 +74,7 @@ func (c *client) connect() (*nats.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	nc, err := nats.Connect(urls, append(opts,
+	opts = append(opts,
 		nats.Name(c.verb), nats.Timeout(5*time.Second), nats.PingInterval(ping), nats.MaxReconnects(-1), nats.ReconnectWait(redial),
 		nats.ReconnectBufSize(-1), // what was to be sent in an outage is stale after it
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.warn(err) }),
@@ -83,7 +87,12 @@ func (c *client) connect() (*nats.Conn, error) {
 			c.reconnected.Store(new(time.Now()))
 			c.say("reached the server at %s", nc.ConnectedAddr())
 		}),
-	)...)
+	)
+	nc, err := nats.Connect(urls, opts...)
+	for began := time.Now(); errors.Is(err, nats.ErrNoServers) && time.Since(began) < starting; {
+		time.Sleep(starting / 20)
+		nc, err = nats.Connect(urls, opts...)
+	}
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, fmt.Errorf("the server at %s refused the credentials, or needs some: see 'flyball queue --help'", hosts)
