@@ -160,6 +160,7 @@ func (k *knee) bisect(o Observation, r outcome) (Decision, bool) {
 	if step := math.Log(middle / float64(k.home)); math.Abs(step) > minStep {
 		return k.try(o, trial{step: clamp(step, -maxStep, maxStep), refine: true}, r.reason)
 	}
+	k.settle(size / 2)
 	return k.stay(r.reason)
 }
 

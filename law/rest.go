@@ -12,7 +12,7 @@ func (k *knee) rest(o Observation, m sample) (Decision, bool) {
 		return wait()
 	case k.at.tasks == 0:
 		return k.arrive(o, m)
-	case k.at.glance && k.at.tasks < 4 && m.tasks >= 3 && m.spread > uneven && k.at.slowdown(m) > upset:
+	case k.at.mayFlatter(m) && m.tasks >= 3 && m.spread > uneven && k.at.slowdown(m) > upset:
 		k.restart(k.home) // a few lucky tasks have ended the climb
 		return k.arrive(o, m)
 	}

@@ -109,6 +109,10 @@ func (s sample) slowdown(later sample) float64 {
 	return clamp(0, min(byLatency, byRate), max(byLatency, byRate))
 }
 
+// mayFlatter reports that s saw only the quickest few tasks, which are quicker than the
+// rest by as much as tasks vary. On a busy CPU, later ones vary from waiting for it.
+func (s sample) mayFlatter(later sample) bool { return s.glance && s.tasks < 4 && later.load < 0.5 }
+
 // queue is how much slower tasks are in s than in floor, if that had a lower limit.
 // By Little's law, no cut can be much larger and lose nothing.
 func (s sample) queue(floor sample) (float64, bool) {

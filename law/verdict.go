@@ -23,7 +23,7 @@ func (k *knee) compare(m sample) verdict {
 	v := verdict{step: max(math.Log(high.n/low.n), math.Abs(t.step)/2)}
 	v.gain, v.err = withLoad(low, high, math.Log(high.rate/low.rate), k.noise.between(low, high))
 
-	if low.glance && t.step > 0 { // it saw the quickest few tasks, which flatter it by as much as tasks vary
+	if t.step > 0 && low.mayFlatter(high) && high.spread > 0.6*uneven { // a queue that is forming spreads times a little, too
 		v.gain += 2 * min(high.spread, 1) / math.Sqrt(low.tasks)
 	}
 

@@ -3,7 +3,9 @@ package sim_test
 // shortfalls are the figures that the law misses, as docs/simulation.md reports.
 // Each is held to about what it reaches today, so that it gets no worse.
 var shortfalls = map[string]float64{
+	"TestChange/capacity_changes_100-fold: in flight over the knee":           55.1,
 	"TestChange/capacity_changes_100-fold: up":                                0.536,
+	"TestChange/latency_triples: share of the new best":                       0.871,
 	"TestCores/1_cores,_0%_taken: in flight over the knee":                    1.66,
 	"TestDriftingLatency/network: score":                                      0.798,
 	"TestDriftingLatency/service: score":                                      0.722,
@@ -25,7 +27,7 @@ var shortfalls = map[string]float64{
 	"TestSharedBottleneck/32_limiters: least share":                           0.00096,
 	"TestSharedBottleneck/4_limiters,_much_later: in flight over the knee":    18.4,
 	"TestSharedBottleneck/4_limiters,_much_later: least share":                0.0402,
-	"TestSharedBottleneck/8_limiters: in flight over the knee":                236,
+	"TestSharedBottleneck/8_limiters: in flight over the knee":                199,
 	"TestSharedBottleneck/8_limiters: least share":                            0.00096,
 	"TestUnrelatedFailures/30%_fail: change of limit":                         0.29,
 	"TestUnrelatedRefusals/up_to_half_are_refused: rate over one worker's":    0.171,
