@@ -25,7 +25,7 @@ func TestLists(t *testing.T) {
 		"\t \"http://a/1\"\t\n<https://b/>\u00a0\nHTTP://A/2\n# x": clean,
 		"url\nhttp://a/":       `line 1: "url" does not start with http://`,
 		"\nftp://a/":           `line 2: "ftp://a/" does not start with http://`,
-		"http://a/\rhttp://b/": "has white space",
+		"http://a/\rhttp://b/\n": "has white space",
 		"http://a:b/":          "is not a URL: invalid port",
 		"http://a/" + strings.Repeat("x", maxURLBytes): "longer than 64 KiB",
 	} {
