@@ -23,10 +23,10 @@ func TestLists(t *testing.T) {
 		"http://a/1\nhttps://b/\nhttp://A/2":                       clean,
 		"\ufeffhttp://a/1\r\nhttps://b/\r\nhttp://A/2\r\n\r\n":     clean,
 		"\t \"http://a/1\"\t\n<https://b/>\u00a0\nHTTP://A/2\n# x": clean,
-		"url\nhttp://a/":       `line 1: "url" does not start with http://`,
-		"\nftp://a/":           `line 2: "ftp://a/" does not start with http://`,
+		"url\nhttp://a/":         `line 1: "url" does not start with http://`,
+		"\nftp://a/":             `line 2: "ftp://a/" does not start with http://`,
 		"http://a/\rhttp://b/\n": "has white space",
-		"http://a:b/":          "is not a URL: invalid port",
+		"http://a:b/":            "is not a URL: invalid port",
 		"http://a/" + strings.Repeat("x", maxURLBytes): "longer than 64 KiB",
 	} {
 		if hosts, err := readList(t.Context(), strings.NewReader(list)); !strings.Contains(fmt.Sprint(hosts, err), want) {

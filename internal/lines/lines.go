@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -42,11 +43,7 @@ func Read(r io.Reader) iter.Seq2[string, error] {
 				yield("", fmt.Errorf("line %d: %w", number, err))
 				return
 			case number == 1 && err != nil && bytes.ContainsRune(text, '\r'): // there is no LF at all
-				for part := range bytes.SplitSeq(text, []byte("\r")) {
-					if !yield(string(part), nil) {
-						break
-					}
-				}
+				strings.SplitSeq(string(text), "\r")(func(part string) bool { return yield(part, nil) })
 				return
 			case len(line) == 0, !yield(string(text), nil), err != nil:
 				return
