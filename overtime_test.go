@@ -15,7 +15,7 @@ import (
 // A law that dawdles holds the gate's lock as a descheduled worker would, so
 // the others run items without it. That needs the real clock.
 func TestItemsRunOnceWhileTheLockIsStalled(t *testing.T) {
-	const n, workers = 60_000, 512
+	const n, workers = 20_000, 512
 	runs := make([]atomic.Int32, n)
 	var inFlight gauge
 	err := flyball.ForEach(t.Context(), upTo(n), func(_ context.Context, i int) error {

@@ -8,7 +8,7 @@ import (
 // spins is how often a lock is tried before its caller parks, at about a
 // nanosecond a try. Fewer parks workers for nothing; more burns CPU while the
 // holder is descheduled.
-const spins = 3000
+const spins = 3000 / slowdown
 
 // A lock is a mutex that wakes all its waiters at once.
 //
