@@ -54,8 +54,8 @@ func explainCommand(args []string) error {
 	}
 	defer os.RemoveAll(dir)
 	flyball, input, html := filepath.Join(dir, "flyball.exe"), filepath.Join(dir, "input"), filepath.Join(dir, "page.html")
-	if out, err := exec.Command("go", "build", "-C", "..", "-o", flyball, "./cmd/flyball").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
+	if err := buildCommand(flyball); err != nil {
+		return err
 	}
 
 	t := &table{{"input", "size", "verdict", "time", "peak RSS", "page", "under 100 MB and 5 MB"}}

@@ -63,8 +63,8 @@ func fleetCommand(args []string) error {
 	defer os.RemoveAll(dir)
 	if s.flyball == "" {
 		s.flyball = filepath.Join(dir, "flyball")
-		if out, err := exec.Command("go", "build", "-C", "..", "-o", s.flyball, "./cmd/flyball").CombinedOutput(); err != nil {
-			return fmt.Errorf("building the command: %w\n%s", err, out)
+		if err := buildCommand(s.flyball); err != nil {
+			return err
 		}
 	}
 	stop, err := s.serve(filepath.Join(dir, "queues"))

@@ -3,12 +3,7 @@ package main
 import (
 	"fmt"
 	"log"
-	"net/http"
-	"net/http/httptest"
 	"slices"
-	"time"
-
-	"github.com/flyball-go/flyball/bench/workload"
 )
 
 // A fleetEntrant is some workers, all with the same flags.
@@ -53,12 +48,10 @@ func (s *fleetStudy) capped() error {
 // thrash is scored against the most that the server can do, which no run reaches,
 // as curl's start and the queue's round trips leave it idle part of the time.
 func (s *fleetStudy) thrash() error {
-	p := workload.Params{Family: workload.Thrash, Seed: 1, K: 8, Service: 160 * time.Millisecond, Jitter: true, Power: 0.5}
-	serve, err := workload.New(p, workload.Env{})
+	p, server, err := thrashingServer()
 	if err != nil {
 		return err
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { _ = serve() }))
 	defer server.Close()
 	best := float64(p.K) / p.Service.Seconds()
 	n := int(best * s.length.Seconds())

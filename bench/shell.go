@@ -60,8 +60,8 @@ func shellCommand(args []string) error {
 	}
 	defer os.RemoveAll(dir)
 	s.flyball = filepath.Join(dir, "flyball")
-	if out, err := exec.Command("go", "build", "-C", "..", "-o", s.flyball, "./cmd/flyball").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
+	if err := buildCommand(s.flyball); err != nil {
+		return err
 	}
 
 	fmt.Printf("%s; median of %d.\n", platform(), s.reps)
@@ -74,6 +74,14 @@ func shellCommand(args []string) error {
 		}
 	}
 	fmt.Printf("\n## Targets\n\n%v", &s.targets)
+	return nil
+}
+
+// buildCommand builds the flyball command at path.
+func buildCommand(path string) error {
+	if out, err := exec.Command("go", "build", "-C", "..", "-o", path, "./cmd/flyball").CombinedOutput(); err != nil {
+		return fmt.Errorf("building the command: %w\n%s", err, out)
+	}
 	return nil
 }
 

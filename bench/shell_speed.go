@@ -49,14 +49,21 @@ func (s *shellStudy) gzip() error {
 	return s.againstBest(fmt.Sprintf("gzip of %d files", n), j, 0.95, max(cores/2, 1), cores, cores*3/2, 2*cores, 4*cores, 8*cores)
 }
 
-// curl calls a server that is slow enough to be the bottleneck even on two cores.
-func (s *shellStudy) curl() error {
+// thrashingServer starts one that is slow enough to be curl's bottleneck even on two cores.
+func thrashingServer() (workload.Params, *httptest.Server, error) {
 	p := workload.Params{Family: workload.Thrash, Seed: 1, K: 8, Service: 160 * time.Millisecond, Jitter: true, Power: 0.5}
 	serve, err := workload.New(p, workload.Env{})
 	if err != nil {
+		return p, nil, err
+	}
+	return p, httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { _ = serve() })), nil
+}
+
+func (s *shellStudy) curl() error {
+	p, server, err := thrashingServer()
+	if err != nil {
 		return err
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { _ = serve() }))
 	defer server.Close()
 	j := repeated(280, server.URL, "curl", "-q", "-sSf", "--noproxy", "127.0.0.1")
 	return s.againstBest(fmt.Sprintf("280 × curl of a server that thrashes (%v)", p), j, 0.85, p.K-1, p.K, p.K+1, p.K+2, p.K+4)
