@@ -4,28 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"os"
 	"runtime"
 	"sync"
 
 	"github.com/flyball-go/flyball/internal/inputs"
-	"github.com/flyball-go/flyball/internal/joblog"
 	"github.com/flyball-go/flyball/internal/template"
 )
-
-// A task is a job that has yet to run.
-type task struct {
-	seq      int
-	input    []string
-	stdin    []byte // a block of --pipe
-	template *template.Template
-}
-
-func (t task) line(slot int) (string, error) {
-	return t.template.Line(template.Job{Input: t.input, Seq: t.seq, Slot: slot})
-}
 
 // A plan is the jobs of a run.
 type plan struct {
@@ -34,7 +20,7 @@ type plan struct {
 	shell   *template.Shell
 	parsed  *template.Template // without the names of columns
 	list    *inputs.List       // nil with --pipe
-	done    joblog.Set         // in an earlier run
+	done    earlierRun
 	warning sync.Once
 }
 
@@ -52,11 +38,8 @@ func newPlan(c *config, args []string) (p *plan, err error) {
 	if p.parsed, err = flags.Parse(command, p.shell); err != nil {
 		return nil, err
 	}
-	if c.resume || c.resumeFailed {
-		path, _ := c.logFile()
-		if p.done, err = joblog.Done(path, c.resumeFailed); err != nil {
-			return nil, err
-		}
+	if p.done, err = c.readLog(); err != nil {
+		return nil, err
 	}
 	if !c.pipe {
 		p.list, err = c.inputs.Open(sources, os.Stdin)
@@ -67,23 +50,6 @@ func newPlan(c *config, args []string) (p *plan, err error) {
 func (p *plan) close() {
 	if p.list != nil {
 		p.list.Close()
-	}
-}
-
-// tasks yields the jobs that are left to run. An error ends it.
-func (p *plan) tasks() iter.Seq2[task, error] {
-	all := p.fromInputs
-	if p.pipe {
-		all = p.fromBlocks
-	}
-	return func(yield func(task, error) bool) {
-		seq := 0
-		for t, err := range all {
-			seq++
-			if t.seq = seq; (err != nil || !p.done.Has(seq)) && !yield(t, err) {
-				return
-			}
-		}
 	}
 }
 

@@ -126,17 +126,3 @@ func editPath(path, edit string) string {
 	}
 	return cmp.Or(strings.TrimRight(trimmed[:i+1], separators), path[:1])
 }
-
-var stray = regexp.MustCompile(`(?:^|[^$])(\{\pL[\pL\d_-]*[./]*\})`)
-
-// Stray returns some text of t that looks like the name of a column, or "".
-func (t *Template) Stray() string {
-	for _, s := range t.spans {
-		for _, p := range s.parts {
-			if m := stray.FindStringSubmatch(p.text); m != nil {
-				return m[1]
-			}
-		}
-	}
-	return ""
-}
