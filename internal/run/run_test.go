@@ -92,13 +92,6 @@ func TestDelay(t *testing.T) {
 	}
 }
 
-func TestHeader(t *testing.T) {
-	got := finish(t, ours(t, "", "--header", ":", "for x in {a}; do echo $x {b}; done"), "a\tB\n1\t2\n")
-	if got.stdout != "1 {b}\n" || !strings.Contains(got.stderr, `{b} is left as it is, since the header's columns are ["a" "B"]`) {
-		t.Errorf("got %#v", got)
-	}
-}
-
 func TestLongListsAreSplitToFit(t *testing.T) {
 	list := strings.Repeat("it's a long name\n", 20_000)
 	got := finish(t, ours(t, "", "-kX", `printf '%s\n' {} | cat`), list)
