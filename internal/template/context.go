@@ -65,6 +65,7 @@ func (c *context) enter(node, child syntax.Node) bool {
 		c.numeric, c.list = c.numeric || child == n.Index, n.Index == nil
 	case *syntax.ParamExp:
 		c.indirect = true
+		c.always = c.always || n.Repl != nil && child == n.Repl.Orig // a slash would end the pattern
 		c.numeric = c.numeric || child == n.Index || n.Slice != nil
 	case *syntax.BinaryTest:
 		c.numeric = c.numeric || slices.Contains(comparisons, n.Op)
@@ -99,23 +100,29 @@ var number = regexp.MustCompile(`^[-+]?[0-9]+(\.[0-9]+)?$`)
 var marker = regexp.MustCompile(`FLYBALLHOLE([0-9]+)_`)
 
 // place finds the context of each hole in parts, and groups them into spans.
-func place(parts []part, language syntax.LangVariant) ([]span, error) {
+func (t *Template) place(parts []part) error {
 	var code string
 	holes := map[string]*hole{}
 	for i, p := range parts {
 		if marker.MatchString(p.text) {
-			return nil, fmt.Errorf("%s is reserved", marker.FindString(p.text))
+			return fmt.Errorf("%s is reserved", marker.FindString(p.text))
 		}
 		if code += p.text; p.hole != nil {
 			name := fmt.Sprintf("FLYBALLHOLE%d_", i)
 			code, holes[name] = code+name, p.hole
 		}
 	}
-	words, err := survey(code, holes, language)
-	if err != nil {
-		return nil, err
+	found := survey{holes: holes, repeat: t.repeat, variables: map[string]bool{}}
+	if err := found.read(code, t.shell.language, new("")); err != nil {
+		return err
 	}
-	var spans []span
+	t.inputRuns = found.inputRuns
+	var words []syntax.Node
+	for _, h := range holes {
+		if h.word != nil {
+			words = append(words, h.word)
+		}
+	}
 	done := 0
 	add := func(end int, word bool) {
 		s := span{word: word}
@@ -127,7 +134,7 @@ func place(parts []part, language syntax.LangVariant) ([]span, error) {
 			}
 			s.parts = append(s.parts, p)
 		}
-		spans, done = append(spans, s), end
+		t.spans, done = append(t.spans, s), end
 	}
 	slices.SortFunc(words, func(a, b syntax.Node) int { return int(a.Pos().Offset()) - int(b.Pos().Offset()) })
 	for _, w := range words {
@@ -137,5 +144,5 @@ func place(parts []part, language syntax.LangVariant) ([]span, error) {
 		}
 	}
 	add(len(code), false)
-	return spans, nil
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A hole is a replacement string.
@@ -15,7 +17,16 @@ type hole struct {
 	name   string // as it was written
 	column int    // from 1, or from the end if negative; 0 is all of them
 	edit   string // ".", "/", "//", "/.", or "#" or "%" in place of the input
-	context
+
+	contexts   []context // one for each shell that reads it, the outermost first
+	hazard     *hazard
+	startsWord bool   // it begins an argument, so a leading dash would make an option
+	wordText   string // of the innermost argument that it is in
+
+	// With Repeat, either a word of the command is repeated for each value, or
+	// the values are joined by glue, which is code for the innermost shell.
+	word *syntax.Word
+	glue string
 }
 
 // separators part the elements of a path.
@@ -96,18 +107,25 @@ func (h *hole) values(j Job, all []string) []string {
 	case column < 0:
 		all = j.Input[len(j.Input)+column:][:1]
 	}
-	if h.edit == "" {
-		return all
-	}
 	edited := make([]string, len(all))
 	for i, v := range all {
 		edited[i] = editPath(v, h.edit)
+		if h.startsWord && strings.HasPrefix(edited[i], "-") && exists(v) {
+			edited[i] = "./" + edited[i]
+		}
 	}
 	return edited
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 func editPath(path, edit string) string {
 	switch edit {
+	case "":
+		return path
 	case "/":
 		return path[strings.LastIndexAny(path, separators)+1:]
 	case "/.":

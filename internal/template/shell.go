@@ -56,7 +56,7 @@ func FindShell() (*Shell, error) {
 
 // NewShell returns the shell of that name or path.
 func NewShell(name string) (*Shell, error) {
-	kind, _, _ := strings.Cut(filepath.Base(name), "-") // zsh-5.9, bash-static
+	kind := shellKind(name)
 	language, ok := languages[kind]
 	if !ok {
 		return nil, fmt.Errorf("inputs can't be quoted for %s: use sh, dash, bash, ksh or zsh", name)
@@ -73,6 +73,12 @@ func NewShell(name string) (*Shell, error) {
 		}
 	}
 	return s, nil
+}
+
+// shellKind returns the key in [languages] that a shell of that name or path has.
+func shellKind(name string) string {
+	kind, _, _ := strings.Cut(filepath.Base(name), "-") // zsh-5.9, bash-static
+	return kind
 }
 
 // Args returns the program and arguments that run line: without the shell, if

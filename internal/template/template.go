@@ -4,9 +4,7 @@ package template
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -39,7 +37,14 @@ type Template struct {
 	shell  *Shell
 	spans  []span // none if the inputs are themselves commands
 	repeat bool
+
+	inputRuns bool
 }
+
+// InputChoosesProgram reports whether an input could choose a program that runs,
+// or be run as code. It sees through the shells, interpreters and wrappers that
+// this package knows; what any other program does with an argument is unknown.
+func (t *Template) InputChoosesProgram() bool { return t.spans == nil || t.inputRuns }
 
 // A span is a stretch of the command: a word that can be repeated, or what lies between.
 type span struct {
@@ -71,8 +76,7 @@ func (f Flags) Parse(command []string, shell *Shell) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.spans, err = place(parts, shell.language)
-	return t, err
+	return t, t.place(parts)
 }
 
 // parts joins the words of command into shell code, cut at its holes.
@@ -104,89 +108,4 @@ func (f Flags) parts(command []string) ([]part, error) {
 		parts = append(parts, part{" ", &hole{name: "{}"}})
 	}
 	return parts, nil
-}
-
-// A Job is what fills a template's holes.
-type Job struct {
-	Input     []string
-	Seq, Slot int // {#} and {%}
-}
-
-// Line returns j's command as shell code. An error means that j can't be run safely.
-func (t *Template) Line(j Job) (string, error) {
-	if slices.ContainsFunc(j.Input, func(v string) bool { return strings.IndexByte(v, 0) >= 0 }) {
-		return "", errors.New("the input holds a NUL byte: use -0 for a list of NUL-ended names, and save UTF-16 with a byte-order mark")
-	}
-	if t.spans == nil {
-		return strings.Join(j.Input, " "), nil
-	}
-	w := writer{job: j}
-	for _, s := range t.spans {
-		if !s.word || !t.repeat {
-			w.span(s, j.Input)
-			continue
-		}
-		for i := range j.Input {
-			if i > 0 {
-				w.code.WriteByte(' ')
-			}
-			w.span(s, j.Input[i:i+1])
-		}
-	}
-	if w.err != nil {
-		return "", w.err
-	}
-	return w.variables.String() + w.code.String(), nil
-}
-
-// A writer builds one command line.
-type writer struct {
-	job       Job
-	code      strings.Builder
-	variables strings.Builder // assignments that go before the code
-	count     int             // of variables
-	err       error
-}
-
-func (w *writer) span(s span, input []string) {
-	for _, p := range s.parts {
-		w.code.WriteString(p.text)
-		if p.hole == nil {
-			continue
-		}
-		values := p.hole.values(w.job, input)
-		if len(values) > 1 && !p.hole.list {
-			values = []string{strings.Join(values, " ")}
-		}
-		for i, v := range values {
-			if i > 0 {
-				w.code.WriteByte(' ')
-			}
-			w.code.WriteString(w.protect(p.hole, v))
-		}
-	}
-}
-
-// protect returns the code that means v, and nothing more, where h stands.
-func (w *writer) protect(h *hole, v string) string {
-	switch {
-	case h.numeric && !number.MatchString(v):
-		w.err = fmt.Errorf("the shell would evaluate %s as an expression, and %q is not a number", h.name, v)
-		return ""
-	case h.numeric, plain(v) && !h.always:
-		return v
-	case h.indirect:
-		w.count++
-		name := "flyball_" + strconv.Itoa(w.count)
-		w.variables.WriteString(name + "=" + quote(v) + "; ")
-		if h.close == `"` || h.document {
-			return "${" + name + "}"
-		}
-		return h.close + `"${` + name + `}"` + h.reopen
-	case h.always:
-		return quoteAll(v)
-	case h.reopen == "'":
-		return strings.ReplaceAll(v, "'", `'"'"'`)
-	}
-	return h.close + quote(v) + h.reopen
 }

@@ -19,7 +19,10 @@ func plainByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("_-+./", c) >= 0
 }
 
-// quote returns the shell word that means s.
+// quote returns the shell word that means s, as GNU parallel writes it, since a
+// run resumes by the lines in either tool's log. That rules out syntax.Quote,
+// which writes "it's" and leaves a,b bare. It also needs $'...' for a tab or a byte
+// that is not UTF-8, and dash lacks that.
 func quote(s string) string {
 	if plain(s) {
 		return s
