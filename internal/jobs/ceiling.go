@@ -17,6 +17,9 @@ func (p *Pool) ceiling() (most int, reason string) {
 	if n := p.shortage.most.Load(); n > 0 {
 		lower(int(n), "file descriptors, processes or memory ran out")
 	}
+	if p.shutOut {
+		lower(1, "make's jobserver is closed")
+	}
 	return max(most, 1), reason
 }
 

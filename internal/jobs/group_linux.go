@@ -7,11 +7,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// groupAttr also has the kernel tell the job's leader if the command is killed.
-// That follows the thread that forked, and Go ends a thread only when a goroutine
-// exits while locked to it, which nothing in the command does.
+// groupAttr also has the kernel kill the job's leader if the command dies, which
+// covers a job that the warden has yet to hear of. That follows the thread that
+// forked, and Go ends a thread only when a goroutine exits while locked to it,
+// which nothing in the command does.
 func groupAttr() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+func namelessFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("jobs", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "jobs"), nil
 }
 
 // pollUntil waits in Go's poller for a child to exit, until done agrees. It reports

@@ -4,11 +4,11 @@ package jobs
 
 import (
 	"errors"
-	"os"
-	"os/signal"
-	"sync"
+	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/flyball-go/flyball/internal/tree"
 )
@@ -16,8 +16,18 @@ import (
 // lostCode is the exit code of a job whose real one something else collected.
 const lostCode = 255
 
+// canPause says whether a group can be paused and resumed.
+const canPause = true
+
 // A group is a process group, by the number of its leader.
-type group struct{ pid, anchor int }
+type group struct {
+	pid, anchor int
+	warden      *warden
+
+	// offshoots are the groups that the job's processes had made at the latest
+	// sample, as timeout(1) does. A daemon, which has a session of its own, is none.
+	offshoots []int
+}
 
 // hold keeps the number of a group that has outlived its leader, by putting in it
 // a child that exits at once and is not reaped until release.
@@ -31,26 +41,65 @@ func (g *group) hold() bool {
 	return err == nil
 }
 
+// release lets what is left of g outlive the command.
 func (g *group) release() {
+	g.warden.remove(g.pid)
 	_ = syscall.Kill(g.anchor, syscall.SIGKILL) // it may have been stopped
+	bury(g.anchor)
+}
+
+// bury waits for a child to exit.
+func bury(pid int) {
 	for {
-		if _, err := syscall.Wait4(g.anchor, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+		if _, err := syscall.Wait4(pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
 			return
 		}
 	}
 }
 
+var session, _ = unix.Getsid(0)
+
+// branch notes the other groups that are now in the job's tree.
+func (g *group) branch(groups []int) {
+	ours, _ := unix.Getpgid(0)
+	groups = slices.DeleteFunc(groups, func(id int) bool {
+		s, err := unix.Getsid(id)
+		if err != nil { // its leader has gone
+			return !slices.Contains(g.offshoots, id)
+		}
+		return s != session || id == ours
+	})
+	for _, id := range g.offshoots {
+		if !slices.Contains(groups, id) {
+			g.warden.remove(id)
+		}
+	}
+	for _, id := range groups {
+		g.warden.add(id)
+	}
+	g.offshoots = groups
+}
+
+// signal sends sig to the job's own group.
 func (g *group) signal(sig syscall.Signal) {
 	// It fails only if there is no one whom we may signal.
 	_ = syscall.Kill(-g.pid, sig)
 }
 
-func (g *group) terminate(sig syscall.Signal) {
-	g.signal(sig)
-	g.signal(syscall.SIGCONT) // a stopped process can't act on it
+func (g *group) signalOffshoots(sig syscall.Signal) {
+	for _, id := range g.offshoots {
+		_ = syscall.Kill(-id, sig)
+	}
 }
 
-func (g *group) alive() bool { return tree.Alive(g.pid) }
+func (g *group) signalAll(sig syscall.Signal) {
+	g.signal(sig)
+	g.signalOffshoots(sig)
+}
+
+func (g *group) freeze() { g.signalAll(syscall.SIGSTOP) }
+func (g *group) thaw()   { g.signalAll(syscall.SIGCONT) }
+func (g *group) kill()   { g.signalAll(syscall.SIGKILL) }
 
 // survey returns the usage of each job's tree.
 func survey(census *tree.Census, jobs []*Process) ([]tree.Usage, bool) {
@@ -109,54 +158,11 @@ func (p *Process) collect(options int) (stop syscall.Signal) {
 	default:
 		return status.StopSignal()
 	}
-	p.exited, p.reaped = true, p.ending != nil || !p.hold()
+	p.exited, p.reaped = true, p.ending || !p.hold()
+	if p.reaped {
+		p.warden.remove(p.pid) // the number is no longer ours
+	}
 	p.exit.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	p.exit.PeakMemory = tree.Peak(int64(usage.Maxrss)) //nolint:unconvert // it has 32 bits on some systems
 	return 0
-}
-
-// wakeCost is the pause after a SIGCHLD for each waiter that it woke. Less notices
-// exits sooner among many jobs, and spends more on asking after the rest.
-const wakeCost = 20 * time.Microsecond
-
-// children wakes its waiters whenever any child changes state.
-var children bell
-
-type bell struct {
-	listen  sync.Once
-	mu      sync.Mutex
-	rung    chan struct{}
-	waiters int
-}
-
-func (b *bell) until(done func() bool) {
-	b.listen.Do(func() {
-		b.rung = make(chan struct{})
-		signals := make(chan os.Signal, 1)
-		signal.Notify(signals, syscall.SIGCHLD)
-		go b.ring(signals)
-	})
-	for {
-		b.mu.Lock()
-		rung := b.rung
-		b.waiters++
-		b.mu.Unlock()
-		if done() {
-			return
-		}
-		<-rung
-	}
-}
-
-func (b *bell) ring(signals <-chan os.Signal) {
-	for range signals {
-		b.mu.Lock()
-		close(b.rung)
-		pause := time.Duration(b.waiters) * wakeCost
-		b.rung, b.waiters = make(chan struct{}), 0
-		b.mu.Unlock()
-		if pause >= time.Millisecond { // timers are no finer
-			time.Sleep(pause)
-		}
-	}
 }

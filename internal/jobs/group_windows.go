@@ -55,14 +55,35 @@ func (g group) usage() tree.Usage {
 	return tree.Usage{CPU: time.Duration(a.user+a.kernel) * 100, Memory: int64(limits.PeakJobMemoryUsed), Tasks: int(a.active)}
 }
 
-// terminate sends Ctrl-Break for any signal but SIGKILL, and kills if there is no console to send it by.
-func (g group) terminate(sig syscall.Signal) {
-	if sig == syscall.SIGKILL || windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.pid) != nil {
-		_ = windows.TerminateJobObject(g.job, 128+uint32(sig)) // it has nothing left to end
-	}
+func (g group) kill() {
+	_ = windows.TerminateJobObject(g.job, 128+uint32(syscall.SIGKILL)) // it has nothing left to end
 }
 
-func (g group) alive() bool { return g.usage().Tasks > 0 }
+// A dismissal is the asking of one job to end.
+type dismissal struct {
+	signal syscall.Signal
+	told   bool
+}
+
+// press reports whether g lives. At first it sends Ctrl-Break for any signal but
+// SIGKILL, and kills if there is no console to send it by.
+func (d *dismissal) press(g *group) bool {
+	if !d.told {
+		d.told = true
+		if d.signal == syscall.SIGKILL || windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.pid) != nil {
+			g.kill()
+		}
+	}
+	return g.usage().Tasks > 0
+}
+
+// Windows has no call that pauses a job object. Nor does one need a warden or
+// have offshoots: it holds all that the job starts, and dies with the command.
+const canPause = false
+
+func (group) freeze()      {}
+func (group) thaw()        {}
+func (group) branch([]int) {}
 
 func (g group) close() {
 	_ = windows.CloseHandle(g.process)
@@ -98,5 +119,7 @@ func (g group) release() {
 }
 
 func (*Process) stopped() {}
+
+func (*Process) hasTerminal() bool { return false }
 
 func controlJobs() (stop func()) { return func() {} }

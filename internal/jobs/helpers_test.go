@@ -151,7 +151,7 @@ func driver(t *testing.T, fixed, count int, script string) (*exec.Cmd, *bufio.Re
 	r, w, err := os.Pipe()
 	must(t, err)
 	defer w.Close()
-	cmd.Stdout, cmd.Stderr = w, w
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = w, w, &syscall.SysProcAttr{Setpgid: true}
 	must(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), r.Close() })
 	return cmd, bufio.NewReader(r)

@@ -29,6 +29,7 @@ type Config struct {
 	MemoryLimit int64            // on all jobs together; it holds beside Fixed too
 	MinFree     int64            // start no job while the machine has less available
 	Delay       time.Duration    // the least time between starts
+	KillAfter   time.Duration    // for cleaning up after a timeout or a cancellation; 0 is 10 s
 	Record      string           // a file for the Limiter's decisions, which is emptied first
 	Law         law.Law          // adapts in place of law.Knee
 	Options     []flyball.Option // for the Limiter
@@ -41,11 +42,13 @@ type Pool struct {
 	launcher *launcher
 	meter    *meter
 	tokens   *jobserver.Client // nil outside make
+	shutOut  bool              // of make's jobserver
 	shortage shortage
 	files    int // how many jobs the file descriptors should do for
 
-	turn chan struct{} // held by the one Acquire that watches an obstacle
-	idle atomic.Int32  // permits whose holders are waiting for a slot
+	turn     chan struct{} // held by the one Acquire that watches an obstacle
+	heldOpen sync.Once     // says that a job is held open by its background
+	idle     atomic.Int32  // permits whose holders are waiting for a slot
 
 	mu        sync.Mutex // never taken under the limiter's lock
 	taken     []bool     // by slot number
@@ -57,7 +60,7 @@ type Pool struct {
 // NewPool returns a Pool, which joins the GNU make jobserver if there is one.
 // Jobs get the environment as it is now.
 func NewPool(c Config) (*Pool, error) {
-	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay)) < 0 {
+	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay), int64(c.KillAfter)) < 0 {
 		return nil, errors.New("a number of jobs, a size or a delay is negative")
 	}
 	opts, err := c.recording()
@@ -66,7 +69,12 @@ func NewPool(c Config) (*Pool, error) {
 	}
 	p := &Pool{config: c, files: math.MaxInt, turn: make(chan struct{}, 1)}
 	var inherited []int
-	if p.tokens = jobserver.Join(os.Getenv("MAKEFLAGS")); p.tokens != nil {
+	p.tokens, err = jobserver.Join(os.Getenv("MAKEFLAGS"))
+	p.shutOut = err != nil
+	if p.shutOut && c.Fixed != 1 {
+		say("%v, so jobs run one at a time. Start the recipe's line with + to share make's -j, or with MAKEFLAGS= to ignore it.", err)
+	}
+	if p.tokens != nil {
 		inherited = p.tokens.Inherited()
 	}
 	if p.launcher, err = newLauncher(inherited); err != nil {
@@ -105,9 +113,12 @@ func (c Config) recording() ([]flyball.Option, error) {
 	return []flyball.Option{flyball.WithRecording(c.Record)}, nil
 }
 
+// say tells the user of something that would otherwise look like a hang.
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "flyball: "+format+"\n", args...) }
+
 // Close gives back what the pool holds, once every slot has been released. On a
-// way out that can't wait for that, it still returns make's tokens.
-func (p *Pool) Close() error { return errors.Join(p.leaveJobserver(), p.launcher.close()) }
+// way out that can't wait for that, it kills the jobs and returns make's tokens.
+func (p *Pool) Close() error { return errors.Join(p.launcher.close(), p.leaveJobserver()) }
 
 func (p *Pool) leaveJobserver() error {
 	if p.tokens == nil {

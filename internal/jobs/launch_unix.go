@@ -19,13 +19,17 @@ import (
 // maxPaths bounds the programs whose place is remembered, as each line of input may name another.
 const maxPaths = 1024
 
+// shortages are the errors that mean that descriptors, processes or memory ran out.
+var shortages = []syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}
+
 // A launcher starts programs as execvp does, with all that it can worked out once.
 type launcher struct {
-	env   []string
-	dirs  []string
-	null  *os.File
-	extra []uintptr // the children's descriptors from 3 up
-	close func() error
+	env    []string
+	dirs   []string
+	null   *os.File
+	extra  []uintptr // the children's descriptors from 3 up
+	warden *warden
+	close  func() error
 
 	mu    sync.Mutex
 	paths map[string]string
@@ -42,8 +46,13 @@ func newLauncher(inherited []int) (*launcher, error) {
 	}
 	l := &launcher{
 		env: os.Environ(), dirs: strings.Split(path, ":"), paths: make(map[string]string),
-		null: null, close: sync.OnceValue(null.Close),
+		null: null, warden: newWarden(null),
 	}
+	l.close = sync.OnceValue(func() error {
+		l.warden.close()
+		return null.Close()
+	})
+	reapOrphans()
 	// Descriptors that are not listed pass too, unless ForkExec needs their numbers.
 	for fd := 3; len(inherited) > 0 && fd <= slices.Max(inherited); fd++ {
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
@@ -74,7 +83,8 @@ func (l *launcher) start(c Command) (group, error) {
 	if err != nil {
 		return group{}, &fs.PathError{Op: "exec", Path: c.Args[0], Err: err}
 	}
-	return group{pid: pid}, nil
+	l.warden.add(pid)
+	return group{pid: pid, warden: l.warden}, nil
 }
 
 func (l *launcher) environ(added []string) []string {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -20,7 +21,22 @@ type launcher struct {
 	paths sync.Map
 }
 
-func newLauncher([]int) (*launcher, error) { return &launcher{env: os.Environ()}, nil }
+// maxThreads replaces the 10,000 at which Go would die. Here a job holds a thread
+// for its exit and one for each of up to three pipes, and 8,192 jobs may run.
+const maxThreads = 10_000 + 4*8192
+
+// shortages are the errors that mean that handles, processes or memory ran out.
+var shortages = []syscall.Errno{
+	windows.ERROR_TOO_MANY_OPEN_FILES, windows.ERROR_NO_PROC_SLOTS, windows.ERROR_MAX_THRDS_REACHED,
+	windows.ERROR_NOT_ENOUGH_MEMORY, windows.ERROR_OUTOFMEMORY, windows.ERROR_COMMITMENT_LIMIT,
+	windows.ERROR_NO_SYSTEM_RESOURCES, windows.ERROR_NONPAGED_SYSTEM_RESOURCES, windows.ERROR_PAGED_SYSTEM_RESOURCES,
+	windows.ERROR_WORKING_SET_QUOTA, windows.ERROR_PAGEFILE_QUOTA, windows.ERROR_NOT_ENOUGH_QUOTA,
+}
+
+func newLauncher([]int) (*launcher, error) {
+	debug.SetMaxThreads(maxThreads)
+	return &launcher{env: os.Environ()}, nil
+}
 
 func (*launcher) close() error { return nil }
 

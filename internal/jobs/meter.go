@@ -17,6 +17,7 @@ type meter struct {
 	guarded  bool
 	epoch    time.Time
 	reserved atomic.Int64
+	pausing  atomic.Bool // some job is paused, so none may start
 	sampler  sampler
 
 	mu       sync.Mutex
@@ -24,9 +25,10 @@ type meter struct {
 	sampling bool
 	machine  machine
 	forecast forecast
-	memory   int64   // of the running jobs
-	cpu      ramp    // of all jobs
-	shown    float64 // the most CPU time that has been reported
+	memory   int64         // of the running jobs
+	cpu      ramp          // of all jobs
+	shown    float64       // the most CPU time that has been reported
+	spent    time.Duration // the CPU time that samples have seen
 	recent   struct{ cpu, took float64 }
 }
 
@@ -37,6 +39,8 @@ type account struct {
 	cpu    ramp
 	peak   size
 	mapped int64
+
+	paused, freed bool // by the brake
 }
 
 // A ramp is CPU seconds as a line through time. Between samples a job is taken
@@ -76,6 +80,7 @@ func (m *meter) sampled(a *account, now float64, u tree.Usage) {
 	u.CPU = max(u.CPU, a.usage.CPU) // an orphan takes its time with it
 	m.project(a, now, u.CPU.Seconds(), (u.CPU-a.usage.CPU).Seconds()/max(now-a.at, 1e-3))
 	m.memory += u.Memory - a.usage.Memory
+	m.spent += u.CPU - a.usage.CPU
 	a.usage, a.peak, a.mapped = u, a.peak.max(size{u.Memory, u.Tasks}), max(a.mapped, u.Mapped)
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/tree"
 )
 
 func TestSlotsTakeTheLowestNumber(t *testing.T) {
@@ -165,6 +167,8 @@ a b:
 	+@%[1]q drive 8 6 'printf + >>log; sleep 0.1; printf - >>log'
 nested:
 	+@%[1]q drive 1 1 '$(MAKE) -s all'
+closed:
+	@%[1]q drive 8 12 'printf + >>log; sleep 0.02; printf - >>log'
 interrupted:
 	+@! %[1]q drive 8 8 'echo >>began; [ $$(wc -l <began) -ge 3 ] && kill $$PPID; exec sleep 100' >/dev/null
 `, self)
@@ -181,4 +185,45 @@ interrupted:
 			}
 		}
 	}
+
+	out, err := exec.Command("make", "-s", "-j3", "--jobserver-style=pipe", "-C", dir, "closed").CombinedOutput()
+	if strings.Contains(string(out), "jobserver-style") { // before make 4.4 there is no other
+		out, err = exec.Command("make", "-s", "-j3", "-C", dir, "closed").CombinedOutput()
+	}
+	if most := mostAtOnce(t, filepath.Join(dir, "log"), 12); err != nil || most != 1 || !strings.Contains(string(out), "with +") {
+		t.Errorf("%d at once with the jobserver closed: %v: %s", most, err, out)
+	}
+}
+
+func TestJobsThatOutgrowTheLimitArePausedAndAllEnd(t *testing.T) {
+	t.Parallel()
+	pool := newPool(t, Config{Fixed: 3, MemoryLimit: 8 << 20})
+	pool.meter.forecast.ended = 100 // all of them tiny
+	gate, open, err := os.Pipe()
+	must(t, err)
+	defer gate.Close()
+	var running []*Process
+	slots := []*Slot{acquire(t, pool), acquire(t, pool), acquire(t, pool)}
+	for _, slot := range slots {
+		defer slot.Release(nil)
+		c := sh("x=$(printf %5000000s x); read _; true")
+		c.Stdin = gate
+		p, err := slot.Start(t.Context(), c)
+		must(t, err)
+		running = append(running, p)
+	}
+	eventually(t, "all but one paused", func() bool {
+		usage, _ := survey(new(tree.Census), running)
+		return len(slices.DeleteFunc(usage, func(u tree.Usage) bool { return !u.Stopped })) == 2
+	})
+	must(t, open.Close())
+	var wg sync.WaitGroup
+	for _, p := range running {
+		wg.Go(func() {
+			if e := p.Wait(); e.Code != 0 || e.Signal != 0 {
+				t.Errorf("%+v", e)
+			}
+		})
+	}
+	wg.Wait()
 }

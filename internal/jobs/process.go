@@ -3,16 +3,18 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 )
 
-// grace is how long a job has between the signal to end and SIGKILL. Longer lets
-// it clean up, and keeps the user waiting on one that ignores the signal.
-const grace = 2 * time.Second
+// heldNotice is how long a job's background may hold it open before the user is
+// told why. Shorter remarks on children that were about to end.
+const heldNotice = 5 * time.Second
 
 // A Command is a program to run with no shell.
 type Command struct {
@@ -39,23 +41,29 @@ type Process struct {
 	group
 	slot  *Slot
 	meter *meter
+	args  []string
 	began time.Time
 
-	interrupt func()      // called when its context ends
-	detach    func() bool // from its context
+	interrupt func()        // called when its context ends
+	detach    func() bool   // from its context
+	ended     chan struct{} // closed when an attempt to end the group is over
 
 	// A group's number can't be reused while a child in it is yet to be reaped, so
 	// it is signalled only under mu and before the last of those is.
 	mu       sync.Mutex
 	exited   bool // the leader has
 	reaped   bool
-	ending   chan struct{} // closed when an attempt to end the group is over
+	waited   bool // for; what is left is no longer measured
+	ending   bool // it has been told to end
+	pauses   stopwatch
 	timer    *time.Timer
+	killed   time.Time
 	timedOut bool
 	exit     Exit
 }
 
-// Start starts c. If ctx ends or the timeout passes, the whole group is ended.
+// Start starts c. If ctx ends or the timeout passes, the whole group is ended:
+// after an [Interrupt] it may take its time, and otherwise Config.KillAfter.
 // An error that is fs.ErrNotExist means that the program was not found. Every
 // Process must be waited for.
 func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
@@ -65,7 +73,7 @@ func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
 	if len(c.Args) == 0 {
 		return nil, &fs.PathError{Op: "exec", Err: syscall.ENOENT}
 	}
-	p := &Process{slot: s, meter: s.pool.meter}
+	p := &Process{slot: s, meter: s.pool.meter, args: c.Args, ended: make(chan struct{})}
 	if err := family.start(p, s.pool.launcher, c); err != nil {
 		return nil, err
 	}
@@ -77,53 +85,20 @@ func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
 	p.meter.started(p)
 	p.interrupt = func() {
 		if i, ok := errors.AsType[*Interrupt](context.Cause(ctx)); ok {
-			p.end(i.Signal, false)
+			p.end(i.Signal, interrupted)
 		} else {
-			p.end(syscall.SIGTERM, false)
+			p.end(syscall.SIGTERM, cancelled)
 		}
 	}
 	p.detach = context.AfterFunc(ctx, p.interrupt)
 	if c.Timeout > 0 {
-		p.endAfter(c.Timeout)
+		p.timeOutAfter(c.Timeout)
 	}
 	return p, nil
 }
 
-// endAfter times the job out, not counting the time for which it is suspended.
-func (p *Process) endAfter(d time.Duration) {
-	paused := family.pausedFor()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.reaped {
-		return
-	}
-	p.timer = time.AfterFunc(d, func() {
-		if owed := family.pausedFor() - paused; owed > 0 {
-			p.endAfter(owed)
-		} else {
-			p.end(syscall.SIGTERM, true)
-		}
-	})
-}
-
-// end sends the group sig, and kills what is left of it after the grace.
-func (p *Process) end(sig syscall.Signal, timeout bool) {
-	p.mu.Lock()
-	if p.reaped || p.ending != nil {
-		p.mu.Unlock()
-		return
-	}
-	p.ending, p.timedOut = make(chan struct{}), timeout
-	defer close(p.ending)
-	p.mu.Unlock()
-
-	for _, sig := range []syscall.Signal{sig, syscall.SIGKILL} {
-		p.terminate(sig)
-		for began := time.Now(); time.Since(began) < grace && p.alive(); {
-			time.Sleep(time.Millisecond + time.Since(began)/8)
-		}
-	}
-}
+// String returns the start of the job's command, for a message.
+func (p *Process) String() string { return fmt.Sprintf("%.100q", strings.Join(p.args, " ")) }
 
 // whileRunning calls f if the job's group may still be signalled.
 func (p *Process) whileRunning(f func()) {
@@ -139,9 +114,38 @@ func (p *Process) whileRunning(f func()) {
 // left in the background is ended by its context or timeout until that release.
 func (p *Process) Wait() Exit {
 	p.await()
-	p.mu.Lock()
+	return p.finish()
+}
+
+// An Output is the pipes that a job writes to.
+type Output interface {
+	// AwaitWriters returns when no process holds them, or giveUp is closed.
+	AwaitWriters(giveUp <-chan struct{})
+}
+
+// WaitFor is Wait for a job that lasts as long as any process holds out, so that
+// its background children finish and are heard.
+func (p *Process) WaitFor(out Output) Exit {
+	p.await()
+	notice := time.AfterFunc(heldNotice, func() {
+		p.slot.pool.heldOpen.Do(func() {
+			say("waiting for what %v left in the background, which holds its output. To leave a daemon running, add >/dev/null 2>&1 to it.", p)
+		})
+	})
+	out.AwaitWriters(p.ended)
+	notice.Stop()
+	return p.finish()
+}
+
+func (p *Process) finish() Exit {
+	p.lockSettled()
+	p.waited = true
+	p.unpause()
 	e, lingers := p.exit, !p.reaped
 	e.TimedOut, e.Began, e.Took = p.timedOut, p.began, time.Since(p.began)
+	if p.pauses.total > 0 {
+		p.slot.untimed = true
+	}
 	p.mu.Unlock()
 	p.meter.ended(p, &e)
 	if lingers {
@@ -155,9 +159,9 @@ func (p *Process) Wait() Exit {
 // lockSettled takes the lock, once any attempt to end the group is over.
 func (p *Process) lockSettled() {
 	p.mu.Lock()
-	if ending := p.ending; ending != nil {
+	if p.ending {
 		p.mu.Unlock()
-		<-ending
+		<-p.ended
 		p.mu.Lock()
 	}
 }
@@ -171,6 +175,7 @@ func (p *Process) forget() {
 	if p.timer != nil {
 		p.timer.Stop()
 	}
+	p.branch(nil)
 	if !p.reaped {
 		p.reaped = true
 		p.release()

@@ -77,12 +77,74 @@ func TestTimeoutEndsTheGroup(t *testing.T) {
 
 func TestStubbornGrandchildIsKilledAfterTheGrace(t *testing.T) {
 	t.Parallel()
+	const grace = 200 * time.Millisecond
 	ctx, cancel := context.WithCancel(t.Context())
-	p, out := start(ctx, t, newPool(t, Config{}), sh("(trap '' TERM; echo 1; sleep 100) & wait"))
+	p, out := start(ctx, t, newPool(t, Config{KillAfter: grace}), sh("(trap '' TERM; echo 1; sleep 100) & wait"))
 	readNumber(t, out)
 	cancel()
 	if e := p.Wait(); e.TimedOut || e.Took < grace || tree.Alive(p.pid) {
 		t.Errorf("%+v", e)
+	}
+}
+
+func TestInterruptedJobOutlastsKillAfter(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancelCause(t.Context())
+	c := sh("trap 'sleep 0.3; exit 7' TERM; echo 1; while :; do sleep 0.01; done")
+	p, out := start(ctx, t, newPool(t, Config{KillAfter: time.Nanosecond}), c)
+	readNumber(t, out)
+	cancel(&Interrupt{syscall.SIGTERM})
+	if e := p.Wait(); e.Code != 7 {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestAwaitedJobIsNamedAndASecondSignalKillsIt(t *testing.T) {
+	t.Parallel()
+	cmd, out := driver(t, 1, 1, "trap '' TERM; echo $$; sleep 600; true")
+	job := readNumber(t, out)
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	notice, _ := out.ReadString('\n')
+	name, _ := out.ReadString('\n')
+	if !strings.Contains(notice, "waiting") || !strings.Contains(name, "sleep 600") || !tree.Alive(job) {
+		t.Errorf("alive %v after %s%s", tree.Alive(job), notice, name)
+	}
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	if _ = cmd.Wait(); tree.Alive(job) {
+		t.Error("the job lives")
+	}
+}
+
+func TestTimeoutEndsAGroupThatTheJobMade(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("timeout"); err != nil {
+		t.Skip("needs timeout")
+	}
+	p, out := start(t.Context(), t, newPool(t, Config{}), sh("timeout 600 sh -c 'echo $PPID; sleep 600'; true"))
+	offshoot := readNumber(t, out)
+	eventually(t, "the group", func() (seen bool) {
+		p.whileRunning(func() { seen = len(p.offshoots) > 0 })
+		return seen
+	})
+	p.timeOutAfter(time.Nanosecond)
+	if e := p.Wait(); !e.TimedOut || tree.Alive(offshoot) {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestPausedTimeDoesNotCount(t *testing.T) {
+	t.Parallel()
+	p, _ := start(t.Context(), t, newPool(t, Config{Fixed: 1}), sh("sleep 600"))
+	p.setPaused(true)
+	p.timeOutAfter(10 * time.Millisecond)
+	select {
+	case <-p.ended:
+		t.Error("it timed out while paused")
+	case <-time.After(200 * time.Millisecond):
+	}
+	p.setPaused(false)
+	if e := p.Wait(); !e.TimedOut || !p.slot.untimed {
+		t.Errorf("%+v; kept from the law: %v", e, p.slot.untimed)
 	}
 }
 

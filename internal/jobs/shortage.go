@@ -3,6 +3,7 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -25,8 +26,8 @@ const (
 // There is no need to count such tries: fewer jobs run after each, and Acquire
 // fails once even one is too many.
 func Scarce(err error) bool {
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) ||
-		errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && slices.Contains(shortages, errno)
 }
 
 // A shortage is what the pool has learnt from running out of something that it

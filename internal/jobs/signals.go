@@ -2,10 +2,12 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -18,8 +20,8 @@ func (i *Interrupt) Error() string { return i.Signal.String() }
 
 // Interruptible returns a context that ends on SIGINT, SIGTERM, SIGHUP or
 // SIGQUIT, with an *Interrupt as its cause. Jobs that run under it are passed the
-// signal, and a second one kills them at once. A signal that was ignored from the
-// start, as under nohup, stays so.
+// signal and may take their time to clean up; a second one kills them. A signal
+// that was ignored from the start, as under nohup, stays so.
 //
 // Until it is cancelled, Ctrl-Z suspends the jobs too, and a write to a closed
 // pipe is an error rather than the end of the program.
@@ -32,17 +34,7 @@ func Interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 		}
 	}
 	stopJobControl := controlJobs()
-	go func() {
-		var first time.Time
-		for sig := range signals {
-			if number, _ := sig.(syscall.Signal); first.IsZero() {
-				first = time.Now()
-				cancel(&Interrupt{number})
-			} else if time.Since(first) > echo {
-				family.each(func(p *Process) { p.terminate(syscall.SIGKILL) })
-			}
-		}
-	}()
+	go heed(signals, cancel)
 	return ctx, sync.OnceFunc(func() {
 		stopJobControl()
 		signal.Stop(signals)
@@ -51,9 +43,47 @@ func Interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	})
 }
 
-// echo is how soon a second signal is taken for a copy of the first, as when
-// timeout(1) signals both its child and its group.
-const echo = 100 * time.Millisecond
+const (
+	// echo is how soon a second signal is taken for a copy of the first, as when
+	// timeout(1) signals both its child and its group.
+	echo = 100 * time.Millisecond
+
+	// cleanupNotice is how long after a signal the user is told which jobs are
+	// awaited. Shorter remarks on jobs that were about to end.
+	cleanupNotice = time.Second
+
+	// mostNamed is how many of them are named.
+	mostNamed = 5
+)
+
+// heed acts on signals until there are no more.
+func heed(signals <-chan os.Signal, cancel context.CancelCauseFunc) {
+	sig, ok := (<-signals).(syscall.Signal)
+	if !ok {
+		return
+	}
+	first := time.Now()
+	cancel(&Interrupt{sig})
+	defer time.AfterFunc(cleanupNotice, nameAwaited).Stop()
+	for range signals {
+		if time.Since(first) > echo {
+			family.each((*Process).killNow)
+		}
+	}
+}
+
+func nameAwaited() {
+	var names []string
+	family.each(func(p *Process) { names = append(names, p.String()) })
+	if len(names) == 0 {
+		return
+	}
+	slices.Sort(names)
+	if more := len(names) - mostNamed; more > 0 {
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more", more))
+	}
+	say("waiting for these jobs to end; Ctrl-C or another signal kills them:\n  %s", strings.Join(names, "\n  "))
+}
 
 // family is the jobs of every pool, since signals come to the whole process.
 var family = registry{jobs: make(map[*Process]struct{})}

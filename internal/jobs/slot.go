@@ -20,7 +20,7 @@ type Slot struct {
 	pool     *Pool
 	permit   flyball.Permit
 	paused   time.Duration // how long the command had been suspended when it was given
-	untimed  bool          // the permit is older than the slot
+	untimed  bool          // the permit is older than the slot, or the job was paused
 	released bool
 
 	lingering []*Process // jobs that have left processes in the background
@@ -106,7 +106,7 @@ func (p *Pool) enter(permit flyball.Permit) (*Slot, obstacle) {
 	if now.Before(p.notBefore) {
 		return nil, obstacle{after: p.notBefore.Sub(now)}
 	}
-	if most, _ := p.ceiling(); p.held >= most || !p.hasMinFree() {
+	if most, _ := p.ceiling(); p.held >= most || p.meter.pausing.Load() || !p.hasMinFree() {
 		return nil, obstacle{after: recheck, freed: p.nextRelease()}
 	}
 	if p.tokens != nil && !p.tokens.TryAcquire() {

@@ -11,8 +11,6 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/flyball-go/flyball/internal/tree"
 )
 
 // onTerminal starts drive on a terminal of its own, and returns the keyboard and the output.
@@ -58,13 +56,4 @@ func TestInterruptAtAPromptEndsTheRun(t *testing.T) {
 	if rest, _ := io.ReadAll(out); !strings.Contains(string(rest), "interrupt") {
 		t.Errorf("%s", rest)
 	}
-}
-
-func TestJobsEndIfTheCommandIsKilled(t *testing.T) {
-	t.Parallel()
-	cmd, out := driver(t, 1, 1, "echo $$; exec sleep 100")
-	job := readNumber(t, out)
-	must(t, cmd.Process.Kill())
-	_ = cmd.Wait()
-	eventually(t, "the job end", func() bool { return !tree.Alive(job) })
 }

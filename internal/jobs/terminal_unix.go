@@ -40,11 +40,15 @@ func (r *registry) suspend() {
 	resumed := make(chan os.Signal, 1)
 	signal.Notify(resumed, syscall.SIGCONT)
 	defer signal.Stop(resumed)
-	r.each(func(p *Process) { p.signal(syscall.SIGTSTP) })
+	r.each(func(p *Process) { p.signalAll(syscall.SIGTSTP) })
 	if syscall.Kill(os.Getpid(), syscall.SIGSTOP) == nil {
 		<-resumed
 	}
-	r.each(func(p *Process) { p.signal(syscall.SIGCONT) })
+	r.each(func(p *Process) {
+		if !p.pauses.on() {
+			p.thaw()
+		}
+	})
 	r.paused += time.Since(began)
 }
 
@@ -62,7 +66,7 @@ type lender struct {
 func (p *Process) stopped() {
 	var sig syscall.Signal
 	p.whileRunning(func() {
-		if p.ending == nil && !p.exited {
+		if !p.ending && !p.exited {
 			sig = p.collect(syscall.WUNTRACED) // each stop is reported once
 		}
 	})
@@ -76,6 +80,12 @@ func (p *Process) stopped() {
 	case sig == syscall.SIGTTIN || sig == syscall.SIGTTOU || t.asking[p]:
 		p.whileRunning(func() { t.lend(p) })
 	}
+}
+
+func (p *Process) hasTerminal() bool {
+	terminal.mu.Lock()
+	defer terminal.mu.Unlock()
+	return terminal.borrower == p
 }
 
 // lend gives p the terminal if it is ours to give. If not, the next sample asks again.
@@ -105,7 +115,7 @@ func (t *lender) foreground() int {
 // reclaim is told of each job that has exited.
 func (t *lender) reclaim(p *Process) {
 	p.mu.Lock()
-	told := p.ending != nil
+	told := p.ending
 	p.mu.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -31,16 +31,21 @@ type Client struct {
 	err      error
 }
 
-// Join returns a client of the jobserver that makeflags names. It returns nil if
-// there is none or it is out of reach, as in a recipe that make does not take
-// for recursive.
-func Join(makeflags string) *Client {
-	if a, ok := parse(makeflags); ok {
-		if p, ok := open(a); ok {
-			return &Client{pipe: p}
-		}
+// ErrClosed means that make has a jobserver and has kept this process from it, as
+// it does in a recipe that it does not take for recursive.
+var ErrClosed = errors.New("make's jobserver is closed to this command")
+
+// Join returns a client of the jobserver that makeflags names, or nil if it names none.
+func Join(makeflags string) (*Client, error) {
+	a, ok := parse(makeflags)
+	if !ok {
+		return nil, nil //nolint:nilnil // most commands run outside make
 	}
-	return nil
+	p, ok := open(a)
+	if !ok {
+		return nil, ErrClosed
+	}
+	return &Client{pipe: p}, nil
 }
 
 // Inherited returns the descriptors that children need in order to take part.

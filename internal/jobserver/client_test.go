@@ -3,6 +3,7 @@
 package jobserver
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,7 +22,7 @@ func TestFifo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	c := Join("--jobserver-auth=fifo:" + path)
+	c, _ := Join("--jobserver-auth=fifo:" + path)
 	if !c.TryAcquire() || c.TryAcquire() {
 		t.Fatal("an empty jobserver should allow just one job")
 	}
@@ -52,12 +53,13 @@ func TestOnlyInheritedPipesAreJoined(t *testing.T) {
 	if err != nil || syscall.Pipe(inherited[:]) != nil || syscall.Pipe2(own[:], syscall.O_CLOEXEC) != nil {
 		t.Fatal("no descriptors")
 	}
-	for fds, want := range map[[2]int]bool{inherited: true, own: false, {inherited[1], inherited[0]}: false, {file, file}: false, {900, 901}: false} {
-		if got := Join(fmt.Sprintf("--jobserver-auth=%d,%d", fds[0], fds[1])) != nil; got != want {
-			t.Errorf("%v: joined %v", fds, got)
+	for fds, want := range map[[2]int]bool{inherited: true, own: false, {inherited[1], inherited[0]}: false, {file, file}: false, {900, 901}: false, {-2, -2}: false, {0, 1}: false} {
+		c, err := Join(fmt.Sprintf("--jobserver-auth=%d,%d", fds[0], fds[1]))
+		if (c != nil) != want || errors.Is(err, ErrClosed) == want {
+			t.Errorf("%v: got %v, %v", fds, c, err)
 		}
 	}
-	if Join("--jobserver-auth=fifo:"+os.Args[0]) != nil {
+	if _, err := Join("--jobserver-auth=fifo:" + os.Args[0]); !errors.Is(err, ErrClosed) {
 		t.Error("joined a plain file")
 	}
 }

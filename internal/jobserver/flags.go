@@ -28,10 +28,9 @@ func parse(makeflags string) (address, bool) {
 		return address{fifo: path}, path != ""
 	}
 	r, w, _ := strings.Cut(value, ",")
-	read, errRead := strconv.ParseUint(r, 10, 20)
-	write, errWrite := strconv.ParseUint(w, 10, 20)
-	// Make gives negative numbers to commands that are not to take part.
-	return address{read: int(read), write: int(write)}, errRead == nil && errWrite == nil && min(read, write) > 2
+	read, errRead := strconv.ParseInt(r, 10, 20)
+	write, errWrite := strconv.ParseInt(w, 10, 20)
+	return address{read: int(read), write: int(write)}, errRead == nil && errWrite == nil
 }
 
 // words splits at blanks that no backslash protects.

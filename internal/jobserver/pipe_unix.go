@@ -29,6 +29,9 @@ func open(a address) (*pipe, bool) {
 // isEnd reports whether fd is an inherited end of a pipe. Make may have closed
 // the real one, and its number may now be a file of ours.
 func isEnd(fd, mode int) bool {
+	if fd <= 2 { // make gives negative numbers to commands that are not to take part
+		return false
+	}
 	var stat unix.Stat_t
 	onExec, errExec := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 	flags, errFlags := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)

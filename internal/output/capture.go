@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// linger is how long output is awaited from what a job left running in the
-	// background. Longer keeps more of it, and delays a job that starts a daemon.
-	linger = time.Second
+	// heldPeriod is how often pipes that are still being read are checked for
+	// writers. Longer charges a job with more of a slow consumer's time.
+	heldPeriod = 20 * time.Millisecond
 	// A job that ends within brief leaves its output in the pipes, which spares it
 	// two goroutines and the poller. Longer holds up the first job that fills one.
 	brief = 20 * time.Millisecond
@@ -26,9 +26,9 @@ type Capture struct {
 	job     *Job
 	ends    [2]readEnd
 	timer   *time.Timer
-	readers [2]*os.File // of the ends that a goroutine reads
+	readers [2]*os.File      // of the ends that a goroutine reads
+	done    [2]chan struct{} // closed when it has
 	watched sync.Once
-	reading sync.WaitGroup
 }
 
 // Capture returns new pipes into j. They are never reused, as a job's children
@@ -62,37 +62,60 @@ func (c *Capture) watch(ended bool) {
 	c.watched.Do(func() {
 		for s := range Stream(len(c.ends)) {
 			if !ended || !c.ends[s].finish(func(p []byte) { c.job.Write(s, p) }) {
-				c.readers[s] = c.ends[s].file()
-				c.reading.Add(1)
+				c.readers[s], c.done[s] = c.ends[s].file(), make(chan struct{})
 				go c.read(s)
 			}
 		}
 	})
 }
 
-// Wait returns when the output has been read. Call it once the process has ended.
+// AwaitWriters returns when no process holds the pipes any more, which may be
+// after the job's first process has ended. If giveUp is closed before then, only
+// what they have written so far is kept. Call it once that process has ended.
+func (c *Capture) AwaitWriters(giveUp <-chan struct{}) {
+	c.settle()
+	for s, r := range c.readers {
+		for r != nil && hasWriter(r) {
+			select {
+			case <-c.done[s]:
+				r = nil
+			case <-giveUp:
+				_ = r.SetReadDeadline(time.Now()) // it may be closed, and Windows has none
+				r = nil
+			case <-time.After(heldPeriod):
+			}
+		}
+	}
+}
+
+// Wait returns when the output has been read to its end. Call it once the process has ended.
 func (c *Capture) Wait() {
+	c.settle()
+	for _, done := range c.done {
+		if done != nil {
+			<-done
+		}
+	}
+}
+
+func (c *Capture) settle() {
 	if c.timer != nil {
 		c.timer.Stop()
 	}
 	c.watch(true)
-	for _, r := range c.readers {
-		_ = r.SetReadDeadline(time.Now().Add(linger)) // it may be nil or closed, and Windows has none
-	}
-	c.reading.Wait()
 }
 
 func (c *Capture) read(s Stream) {
 	r := c.readers[s]
 	if err := c.copy(s, r); !errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = r.Close()
-		c.reading.Done()
+		close(c.done[s])
 		return
 	}
 	// The job's own output may still be in the pipe, if we were held up.
 	_ = r.SetReadDeadline(time.Time{})
 	_ = c.copy(s, io.LimitReader(ready{r}, largePipe))
-	c.reading.Done()
+	close(c.done[s])
 	_, _ = io.Copy(io.Discard, r) // a closed pipe would kill the daemon
 	_ = r.Close()
 }

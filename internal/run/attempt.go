@@ -77,7 +77,7 @@ func (a *Attempt) execute(ctx context.Context, slot *jobs.Slot) (e jobs.Exit, er
 		defer feeder.Close()
 		defer c.Stdin.Close()
 	}
-	started := func() {}
+	started, wait := func() {}, (*jobs.Process).Wait
 	if !a.ungroup {
 		capture, err := a.Out.Capture()
 		if err != nil {
@@ -85,6 +85,7 @@ func (a *Attempt) execute(ctx context.Context, slot *jobs.Slot) (e jobs.Exit, er
 		}
 		defer capture.Wait()
 		c.Stdout, c.Stderr, started = capture.Stdout, capture.Stderr, capture.Start
+		wait = func(p *jobs.Process) jobs.Exit { return p.WaitFor(capture) }
 	}
 
 	if a.alive != nil {
@@ -102,7 +103,7 @@ func (a *Attempt) execute(ctx context.Context, slot *jobs.Slot) (e jobs.Exit, er
 			_ = feeder.Close()
 		}()
 	}
-	return process.Wait(), nil
+	return wait(process), nil
 }
 
 // start falls back on the shell if the program can't be started without it.

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/flyball-go/flyball/internal/clitest"
 )
 
 // A live run has its input and output in the test's hands.
@@ -99,11 +101,32 @@ func TestFewDescriptorsFailNoJob(t *testing.T) {
 	}
 }
 
-func TestJobThatLeavesAChildBehindStillEnds(t *testing.T) {
+func TestBackgroundChildFinishesAndIsHeard(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir() // the child ends when this is removed
-	got := finish(t, ours(t, dir, "(while test -d {}; do sleep 0.2; done) & echo a; echo b >/dev/stdout", ":::", dir), "")
+	dir := t.TempDir()
+	got := finish(t, ours(t, dir, "(sleep 1.5; echo log >&2; touch b) & echo {}", ":::", "a"), "")
+	if _, err := os.Stat(dir + "/b"); err != nil || got != (result{"a\n", "log\n", 0}) {
+		t.Errorf("got %#v, %v", got, err)
+	}
+}
+
+func TestDaemonDoesNotHoldUpTheRun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir() // the daemon ends when this is removed
+	got := finish(t, ours(t, dir, "(while test -d {}; do sleep 0.2; done) >/dev/null 2>&1 & echo a; echo b >/dev/stdout", ":::", dir), "")
 	if got != (result{"a\nb\n", "", 0}) {
 		t.Errorf("got %#v", got)
+	}
+}
+
+func TestTimeoutEndsAJobThatIsHeldOpen(t *testing.T) {
+	t.Parallel()
+	clitest.Need(t, "setsid")
+	for _, prefix := range []string{"", "setsid"} {
+		dir := t.TempDir() // the child ends when this is removed
+		got := finish(t, ours(t, dir, "--timeout", "0.5", "touch {}; "+prefix+" sh -c 'while test -e a; do sleep 0.2; done' &", ":::", "a"), "")
+		if !strings.Contains(got.stderr, "timed out") {
+			t.Errorf("%q: got %#v", prefix, got)
+		}
 	}
 }

@@ -34,6 +34,7 @@ func (p *Policy) Register(fs *pflag.FlagSet) {
 	fs.Func("overload-exit", "exit `CODES` that mean too busy, such as 22,75: run fewer, and retry", into(&p.Overload, parseCodes))
 	fs.Func("retries", "try a failing job `N` times in all; 0 is without end", into(&p.Tries, atLeast(0)))
 	fs.Func("timeout", "end a job, with all that it started, after `TIME`", into(&p.Timeout, parseDuration))
+	fs.Func("kill-after", "give a job that flyball ends, as for --timeout, `TIME` to clean up (default 10s)", into(&p.Pool.KillAfter, parseDuration))
 	fs.StringVar(&p.Pool.Record, "record", "", "write each decision on the limit to `FILE`, for flyball explain")
 }
 

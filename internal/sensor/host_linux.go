@@ -2,7 +2,7 @@ package sensor
 
 import "os"
 
-var host = newProcFS(os.DirFS("/"), os.Getpagesize())
+var host = newProcFS(os.DirFS("/"))
 
 func cpuQuota() (float64, bool)             { return host.cpuQuota(), true }
 func residentMemory() (int64, bool)         { return host.residentMemory() }

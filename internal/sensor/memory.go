@@ -16,7 +16,7 @@ const unlimited = math.MaxInt64
 // Memory is a reading of this process's memory, in bytes.
 type Memory struct {
 	// Used is what the process holds or is about to: the larger of its resident
-	// anonymous memory and the Go runtime's memory with the heap grown to its
+	// anonymous and shared memory, and the Go runtime's memory with the heap grown to its
 	// goal. Idle heap pages and the page cache are left out.
 	Used int64
 	// Room is how much more it may take before the tightest bound. It is

@@ -24,7 +24,7 @@ func TestPressureAndTaskRoom(t *testing.T) {
 	} {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	p := newProcFS(fsys, 4096)
+	p := newProcFS(fsys)
 	if got, want := p.pressure(), (Pressure{CPU: 7 * time.Microsecond, Memory: 5 * time.Microsecond, Idle: 4500 * time.Millisecond}); got != want {
 		t.Errorf("pressure %+v, want %+v", got, want)
 	}

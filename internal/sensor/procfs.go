@@ -1,7 +1,6 @@
 package sensor
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"math"
@@ -16,17 +15,16 @@ const cgroupsTTL = 5 * time.Second
 
 // A procFS reads Linux's /proc and cgroup files under a root directory.
 type procFS struct {
-	root     fs.FS
-	pageSize int64
-	found    cache[cgroups]
+	root  fs.FS
+	found cache[cgroups]
 
-	mu    sync.Mutex
-	statm io.ReaderAt // kept open, since opening costs several times the read
-	buf   [128]byte
+	mu     sync.Mutex
+	status io.ReaderAt // kept open, since opening costs several times the read
+	buf    [8 << 10]byte
 }
 
-func newProcFS(root fs.FS, pageSize int) *procFS {
-	return &procFS{root: root, pageSize: int64(pageSize), found: cache[cgroups]{ttl: cgroupsTTL}}
+func newProcFS(root fs.FS) *procFS {
+	return &procFS{root: root, found: cache[cgroups]{ttl: cgroupsTTL}}
 }
 
 func (p *procFS) cgroups() cgroups {
@@ -57,40 +55,29 @@ func (p *procFS) memoryCeiling(own int64) (int64, bool) {
 	return ceiling, ceiling != unlimited
 }
 
-// residentMemory returns the process's resident anonymous memory.
+// residentMemory returns the process's resident memory that no file backs. The
+// shorter statm file would not do: it counts shared memory with files.
 func (p *procFS) residentMemory() (int64, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.statm == nil && !p.openStatm() {
+	if p.status == nil && !p.openStatus() {
 		return 0, false
 	}
-	n, _ := p.statm.ReadAt(p.buf[:], 0) // always short, so always an error
-
-	// In pages: size, resident, and the resident that are backed by files.
-	var pages [3]int64
-	rest := p.buf[:n]
-	for i := range pages {
-		var word []byte
-		var ok bool
-		word, rest, _ = bytes.Cut(rest, []byte(" "))
-		if pages[i], ok = number(string(word)); !ok {
-			return 0, false
-		}
-	}
-	anonymous := pages[1] - pages[2]
-	if anonymous < 0 || anonymous > maxNumber/p.pageSize {
+	n, _ := p.status.ReadAt(p.buf[:], 0) // always short, so always an error
+	kib, ok := sum(string(p.buf[:n]), "RssAnon:", "RssShmem:")
+	if !ok || kib > maxNumber>>10 {
 		return 0, false
 	}
-	return anonymous * p.pageSize, true
+	return kib << 10, true
 }
 
-func (p *procFS) openStatm() bool {
-	f, err := p.root.Open("proc/self/statm")
+func (p *procFS) openStatus() bool {
+	f, err := p.root.Open("proc/self/status")
 	if err != nil {
 		return false
 	}
 	var ok bool
-	if p.statm, ok = f.(io.ReaderAt); !ok {
+	if p.status, ok = f.(io.ReaderAt); !ok {
 		_ = f.Close()
 	}
 	return ok

@@ -13,7 +13,7 @@ func (f files) procFS() *procFS {
 	for name, data := range f {
 		fsys[name] = &fstest.MapFile{Data: []byte(data)}
 	}
-	return newProcFS(fsys, 4096)
+	return newProcFS(fsys)
 }
 
 const (
@@ -128,17 +128,17 @@ func TestLimits(t *testing.T) {
 }
 
 func TestResidentMemory(t *testing.T) {
-	for statm, want := range map[string]int64{
-		"765 398 370 5 0 123 0\n":    28 * 4096,
-		"":                           0,
-		"765 398":                    0,
-		"765 x 370 5":                0,
-		"765 1 370 5":                0,
-		"1 999999999999999999 0 0 0": 0,
+	for status, want := range map[string]int64{
+		"Name:\tx\nRssAnon:\t  112 kB\nRssFile:\t 1480 kB\nRssShmem:\t 0 kB\n": 112 << 10,
+		"RssAnon:\t  112 kB\nRssFile:\t 1480 kB\nRssShmem:\t 900 kB\n":         1012 << 10,
+		"":                               0,
+		"RssAnon:":                       0,
+		"RssAnon: x kB":                  0,
+		"RssAnon: 999999999999999999 kB": 0,
 	} {
-		got, ok := files{"proc/self/statm": statm}.procFS().residentMemory()
+		got, ok := files{"proc/self/status": status}.procFS().residentMemory()
 		if got != want || ok != (want != 0) {
-			t.Errorf("%q: got %d, %v, want %d", statm, got, ok, want)
+			t.Errorf("%q: got %d, %v, want %d", status, got, ok, want)
 		}
 	}
 	if _, ok := (files{}).procFS().residentMemory(); ok {
@@ -161,9 +161,9 @@ func FuzzFindCgroups(f *testing.F) {
 }
 
 func FuzzReadings(f *testing.F) {
-	f.Add(meminfo, "765 398 370 5", "50000 100000\n", "1000\n", "900\n", v2Stat)
+	f.Add(meminfo, "RssAnon: 112 kB", "50000 100000\n", "1000\n", "900\n", v2Stat)
 	f.Add("", "", "max 100000\n", v1Unlimited, "-1\n", v1Stat)
-	f.Fuzz(func(t *testing.T, meminfo, statm, cpuMax, limit, amount, stat string) {
+	f.Fuzz(func(t *testing.T, meminfo, status, cpuMax, limit, amount, stat string) {
 		for _, host := range []files{{
 			"proc/self/cgroup": "0::/\n", "proc/self/mountinfo": v2Mount,
 			"cg/cpu.max": cpuMax, "cg/memory.max": limit, "cg/memory.current": amount, "cg/memory.stat": stat,
@@ -172,7 +172,7 @@ func FuzzReadings(f *testing.F) {
 			"cg/cpu,cpuacct/cpu.cfs_quota_us": limit, "cg/cpu,cpuacct/cpu.cfs_period_us": amount,
 			"cg/memory/memory.limit_in_bytes": limit, "cg/memory/memory.stat": stat,
 		}} {
-			host["proc/meminfo"], host["proc/self/statm"] = meminfo, statm
+			host["proc/meminfo"], host["proc/self/status"] = meminfo, status
 			p := host.procFS()
 			if quota := p.cpuQuota(); quota <= 0 || math.IsNaN(quota) {
 				t.Errorf("quota = %v", quota)

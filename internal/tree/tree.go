@@ -3,22 +3,25 @@ package tree
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
 // Usage is what the live processes of a tree use together.
 type Usage struct {
 	CPU     time.Duration // so far, with that of the children they have reaped
-	Memory  int64         // resident and not backed by files
+	Memory  int64         // resident and not backed by files, be it private or shared
 	Mapped  int64         // the most that one has resident from files
 	Tasks   int           // processes and threads
 	Stopped bool          // the root has been stopped by a signal
+	Groups  []int         // the process groups in it, besides the root's
 }
 
 type process struct {
 	pid, parent, group int
 	threads            int
 	stopped, dead      bool
+	ignored            uint32        // signals, from bit 0 for signal 1
 	reaped             time.Duration // its children's CPU time
 }
 
@@ -89,7 +92,7 @@ func (n *count) place(pid int) int {
 	root := n.rootOf(p)
 	n.roots[pid] = root
 	if u, ok := n.usage[root]; ok {
-		n.usage[root] = u.with(p, pid == root)
+		n.usage[root] = u.with(p, root)
 	}
 	return root
 }
@@ -106,12 +109,15 @@ func (n *count) rootOf(p process) int {
 	return cmp.Or(n.place(p.parent), n.place(p.group))
 }
 
-func (u Usage) with(p process, root bool) Usage {
+func (u Usage) with(p process, root int) Usage {
 	cpu, memory, mapped := measure(p.pid)
 	u.CPU += cpu + p.reaped
 	u.Memory += memory
 	u.Mapped = max(u.Mapped, mapped)
 	u.Tasks += p.threads
-	u.Stopped = u.Stopped || root && p.stopped
+	u.Stopped = u.Stopped || p.pid == root && p.stopped
+	if p.group != root && !slices.Contains(u.Groups, p.group) {
+		u.Groups = append(u.Groups, p.group)
+	}
 	return u
 }

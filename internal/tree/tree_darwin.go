@@ -25,7 +25,7 @@ func read(pid int) (process, error) {
 		return process{}, err
 	}
 	return process{
-		pid: pid, parent: int(k.Eproc.Ppid), group: int(k.Eproc.Pgid), threads: 1,
+		pid: pid, parent: int(k.Eproc.Ppid), group: int(k.Eproc.Pgid), threads: 1, ignored: k.Proc.P_sigignore,
 		stopped: k.Proc.P_stat == stopped, dead: k.Proc.P_stat == zombie,
 	}, nil
 }

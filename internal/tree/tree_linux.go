@@ -11,6 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// This file does without prometheus/procfs. That does not give the signals that a
+// process ignores, and in v0.22 it took twice the CPU time and 145 allocations to
+// read one process. Samples have a fixed share of a core, so they would come half
+// as often, and jobs would pass a memory limit by twice as much.
+
 // tick is USER_HZ, the unit of times in /proc.
 const tick = 10 * time.Millisecond
 
@@ -44,20 +49,21 @@ func slurp(pid int, file string, buf []byte) ([]byte, error) {
 
 // numbers parses the first words of text into out. A word that is no number gives 0.
 func numbers(text []byte, out []int64) (complete bool) {
-	i := 0
-	for word := range bytes.FieldsSeq(text) {
+	for i := range out {
+		if text = bytes.TrimSpace(text); len(text) == 0 {
+			return false
+		}
+		var word []byte
+		word, text, _ = bytes.Cut(text, []byte(" "))
 		if '0' <= word[0] && word[0] <= '9' {
 			out[i], _ = strconv.ParseInt(string(word), 10, 64)
 		}
-		if i++; i == len(out) {
-			return true
-		}
 	}
-	return false
+	return true
 }
 
 func read(pid int) (process, error) {
-	var buf [512]byte
+	var buf [1024]byte
 	stat, err := slurp(pid, "stat", buf[:])
 	if err != nil {
 		return process{}, err
@@ -69,14 +75,14 @@ var errStat = errors.New("malformed stat file")
 
 // parseStat reads "PID (NAME) STATE PARENT GROUP ...", where NAME may hold anything.
 func parseStat(pid int, stat []byte) (process, error) {
-	const parent, group, childUser, childSystem, threads = 1, 2, 13, 14, 17
+	const parent, group, childUser, childSystem, threads, ignored = 1, 2, 13, 14, 17, 30
 	rest := bytes.TrimSpace(stat[bytes.LastIndexByte(stat, ')')+1:])
-	var n [threads + 1]int64
+	var n [ignored + 1]int64
 	if !numbers(rest, n[:]) {
 		return process{}, errStat
 	}
 	return process{
-		pid: pid, parent: int(n[parent]), group: int(n[group]), threads: int(n[threads]),
+		pid: pid, parent: int(n[parent]), group: int(n[group]), threads: int(n[threads]), ignored: uint32(n[ignored]),
 		stopped: rest[0] == 'T',
 		dead:    (rest[0] == 'Z' || rest[0] == 'X') && n[threads] <= 1, // the main thread may end first
 		reaped:  time.Duration(n[childUser]+n[childSystem]) * tick,
@@ -88,12 +94,22 @@ func measure(pid int) (cpu time.Duration, memory, mapped int64) {
 	var t unix.Timespec
 	_ = unix.ClockGettime(int32(^pid<<3|2), &t) // 0 if the process has gone
 
-	var buf [128]byte
-	var pages [3]int64 // size, resident, and the resident that are backed by files
-	statm, _ := slurp(pid, "statm", buf[:])
-	numbers(statm, pages[:])
-	size := int64(os.Getpagesize())
-	return time.Duration(t.Nano()), max(pages[1]-pages[2], 0) * size, pages[2] * size
+	// The shorter statm file would not do: it counts shared memory with files.
+	var buf [statusSize]byte
+	status, _ := slurp(pid, "status", buf[:])
+	memory = kibibytes(status, "\nRssAnon:") + kibibytes(status, "\nRssShmem:")
+	return time.Duration(t.Nano()), memory << 10, kibibytes(status, "\nRssFile:") << 10
+}
+
+// statusSize holds a status file as far as its sizes, for a user in up to 600 groups.
+const statusSize = 8 << 10
+
+// kibibytes returns the number after key in a status file, or 0.
+func kibibytes(status []byte, key string) int64 {
+	var n [1]int64
+	_, rest, _ := bytes.Cut(status, []byte(key))
+	numbers(rest, n[:])
+	return n[0]
 }
 
 var ownPeak atomic.Int64
@@ -102,11 +118,10 @@ var ownPeak atomic.Int64
 // kernel starts a child's peak at its parent's.
 func Peak(maxrss int64) int64 {
 	if maxrss > ownPeak.Load() {
-		var buf [4096]byte
-		var kib [1]int64
+		var buf [statusSize]byte
 		status, _ := slurp(self, "status", buf[:])
-		if _, rest, _ := bytes.Cut(status, []byte("VmHWM:")); numbers(rest, kib[:]) {
-			ownPeak.Store(kib[0] + kib[0]/8) // the kernel's counts are approximate
+		if peak := kibibytes(status, "\nVmHWM:"); peak > 0 {
+			ownPeak.Store(peak + peak/8) // the kernel's counts are approximate
 		}
 	}
 	if maxrss <= ownPeak.Load() {

@@ -2,16 +2,17 @@ package tree
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"syscall"
 	"testing"
 	"time"
 )
 
-const stat = "42 (a) Z (b) T 7 8 9 0 -1 4194304 1 2 3 4 10 20 30 40 20 0 5 0 100 200 300\n"
+const stat = "42 (a) Z (b) T 7 8 9 0 -1 4194304 1 2 3 4 10 20 30 40 20 0 5 0 100 200 300 9 1 2 3 0 0 0 0 6 0 0\n"
 
 func TestParseStat(t *testing.T) {
-	want := process{pid: 42, parent: 7, group: 8, threads: 5, stopped: true, reaped: 700 * time.Millisecond}
+	want := process{pid: 42, parent: 7, group: 8, threads: 5, ignored: 6, stopped: true, reaped: 700 * time.Millisecond}
 	if got, err := parseStat(42, []byte(stat)); got != want || err != nil {
 		t.Errorf("%+v, %v", got, err)
 	}
@@ -46,4 +47,20 @@ func TestCensusFindsOrphansOfALateRoot(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	_ = cmd.Wait()
+}
+
+func TestSharedMemoryCounts(t *testing.T) {
+	const size = 64 << 20
+	b, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_SHARED)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Munmap(b) }()
+	_, before, _ := measure(os.Getpid())
+	for i := 0; i < size; i += os.Getpagesize() {
+		b[i] = 1
+	}
+	if _, after, mapped := measure(os.Getpid()); after-before < size*3/4 || mapped >= size {
+		t.Errorf("grew by %d, with %d from files", after-before, mapped)
+	}
 }
