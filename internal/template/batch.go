@@ -55,14 +55,19 @@ func (t *Template) length(input []string) int {
 	if err != nil {
 		return argmax.MaxArg // so that it fails alone
 	}
-	return len(line) + len(input)*max(1, t.holes())*argmax.Cost("")
+	return len(line) + len(input)*max(argmax.Cost(""), t.overhead())
 }
 
-func (t *Template) holes() (n int) {
+// overhead returns what each value takes besides its text.
+func (t *Template) overhead() (n int) {
 	for _, s := range t.spans {
 		for _, p := range s.parts {
-			if p.hole != nil {
-				n++
+			if p.hole == nil {
+				continue
+			}
+			n += argmax.Cost("")
+			if p.hole.glue != "" { // a line with one value lacks it
+				n += len(new(writer).fill(p.hole, []string{"0", "0"}))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ type context struct {
 	numeric       bool   // it is evaluated, so only a number is safe
 	always        bool   // even a plain value would have a meaning
 	document      bool   // it is in a here-document, where quotes are text
+	echoed        bool   // it passes through echo, which in some shells reads backslashes
 
 	// Shells disagree about quotes in backquotes and ${...}, and comments and
 	// here-documents have none. There the value is passed in a variable.
@@ -119,6 +121,9 @@ func (t *Template) place(parts []part) error {
 	t.inputRuns = found.inputRuns
 	var words []syntax.Node
 	for _, h := range holes {
+		if marker.MatchString(h.glue) || strings.Contains(h.glue, unknown) || strings.ContainsRune(h.glue, hidden) {
+			return errors.New(`-X can't repeat a word in a second shell's script, unless the rest of the word is fixed ASCII text: pass the word after the script, and use "$@"`)
+		}
 		if h.word != nil {
 			words = append(words, h.word)
 		}

@@ -168,33 +168,3 @@ func (c *call) script(code string, joined bool) {
 	}
 	c.err = errors.Join(c.err, c.read(code, c.language, c.stdin))
 }
-
-// A hazard is a kind of value that a program would misread, however it is quoted.
-type hazard struct {
-	value *regexp.Regexp
-	why   string
-}
-
-var (
-	optionForHost = &hazard{regexp.MustCompile(`^-`), "ssh would take it for an option"}
-	loginShell    = &hazard{regexp.MustCompile(`[$\n]|^$`), "sudo -i and sudo -s let a shell change it"}
-)
-
-// guard marks the holes among p's arguments that have a hazard.
-func (c *call) guard(p *program, given options, operands, rest []string) {
-	switch {
-	case p == ssh && len(operands) > 0:
-		for name, h := range c.holesIn(operands[0]) {
-			if strings.HasPrefix(operands[0], name) {
-				h.hazard, h.startsWord = optionForHost, false
-			}
-		}
-	case p == sudo && given.has("-i -s --login --shell"):
-		for _, h := range c.holesIn(strings.Join(rest, " ")) {
-			h.hazard = loginShell
-		}
-		if len(rest) == 0 {
-			c.shell(nil, nil)
-		}
-	}
-}

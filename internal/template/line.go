@@ -89,7 +89,10 @@ func (w *writer) protect(h *hole, depth int, v string) string {
 	case c.numeric && !number.MatchString(v):
 		w.err = fmt.Errorf("the shell would evaluate %s as an expression, and %q is not a number", h.name, v)
 		return ""
-	case c.numeric, !c.always && (plain(v) || depth > 0 && address.MatchString(v)):
+	case c.echoed && depth < len(h.contexts)-1 && strings.Contains(v, `\`):
+		w.err = fmt.Errorf("echo may change the backslashes of %s on their way to a second shell: use sh -c, or a here-document", h.name)
+		return ""
+	case c.numeric, !c.always && (plain(v) || depth > 0 && harmless(c, v)):
 		return v
 	case c.indirect && (c.close == `"` || c.document):
 		return w.expansion(h, depth, v)
@@ -104,9 +107,17 @@ func (w *writer) protect(h *hole, depth int, v string) string {
 	}
 }
 
-// address matches such values as user@host. They need no quotes, and must get none
-// for an inner shell: in ssh $options {} uptime, the host looks like part of the script.
-var address = regexp.MustCompile(`^[\w.][\w.@:-]*$`)
+// harmless reports whether v needs no quotes of its own for an inner shell. It then
+// gets none, so that the line stays as job logs hold it, and so that user@host
+// survives in ssh $options {} uptime, where it looks like part of the script.
+func harmless(c context, v string) bool {
+	return address.MatchString(v) || c.close == `"` && !c.indirect && inert.MatchString(v)
+}
+
+var (
+	address = regexp.MustCompile(`^[\pL\d_./][\pL\d_./@:+-]*$`)
+	inert   = regexp.MustCompile(`^[\pL\d_./][\pL\d_./@:+ ',=()&-]*$`) // in double quotes
+)
 
 // expansion returns an expansion that yields v and holds none of its special characters.
 func (w *writer) expansion(h *hole, depth int, v string) string {

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -65,7 +66,7 @@ func NewShell(name string) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shell{Path: path, language: language, startup: kind == "bash" && os.Getenv("BASH_ENV") != ""}
+	s := &Shell{Path: path, language: language, startup: readsStartupFile(kind)}
 	for _, v := range os.Environ() {
 		if rest, ok := strings.CutPrefix(v, "BASH_FUNC_"); ok {
 			name, _, _ := strings.Cut(rest, "=")
@@ -73,6 +74,14 @@ func NewShell(name string) (*Shell, error) {
 		}
 	}
 	return s, nil
+}
+
+// readsStartupFile reports whether that kind of shell runs a file of the user's before a command.
+func readsStartupFile(kind string) bool {
+	if kind == "zsh" {
+		return exists(filepath.Join(cmp.Or(os.Getenv("ZDOTDIR"), os.Getenv("HOME")), ".zshenv"))
+	}
+	return kind == "bash" && os.Getenv("BASH_ENV") != ""
 }
 
 // shellKind returns the key in [languages] that a shell of that name or path has.

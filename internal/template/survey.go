@@ -1,7 +1,6 @@
 package template
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,7 +43,6 @@ func (s *survey) read(code string, language syntax.LangVariant, stdin *string) e
 		return s.syntaxError(err, left)
 	}
 	var path []syntax.Node
-	var unrepeatable error
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if n == nil {
 			path = path[:len(path)-1]
@@ -54,17 +52,14 @@ func (s *survey) read(code string, language syntax.LangVariant, stdin *string) e
 		for _, name := range marker.FindAllString(literal(n), -1) {
 			if left[name] != nil && left[name].enter(code, name, path) {
 				delete(left, name)
-				unrepeatable = errors.Join(unrepeatable, s.placeInWord(code, name, argument(path)))
+				s.placeInWord(code, name, argument(path))
 			}
 		}
 		return true
 	})
 	if len(left) > 0 {
 		h := left[slices.Min(slices.Collect(maps.Keys(left)))]
-		return fmt.Errorf("%[1]s can't be quoted where it stands: after $ or \\, in a name, or in a quoted here-document. Put x=%[1]s; first, and use the variable", h.name)
-	}
-	if unrepeatable != nil {
-		return unrepeatable
+		return fmt.Errorf("%[1]s can't be quoted where it stands: after $ or \\, in a name, or in a quoted here-document. Put x=%[1]s; first in that script, and use the variable", h.name)
 	}
 	return s.commands(file, language, stdin)
 }
@@ -105,11 +100,11 @@ func (h *hole) enter(code, marker string, path []syntax.Node) bool {
 }
 
 // placeInWord notes how the hole of that marker stands in the argument w, which may be nil.
-func (s *survey) placeInWord(code, name string, w *syntax.Word) error {
+func (s *survey) placeInWord(code, name string, w *syntax.Word) {
 	h := s.holes[name]
 	if w == nil {
 		h.startsWord, h.word, h.glue = false, nil, ""
-		return nil
+		return
 	}
 	outerText := h.wordText
 	h.wordText = s.text(w.Parts, bareEscape)
@@ -124,76 +119,6 @@ func (s *survey) placeInWord(code, name string, w *syntax.Word) error {
 		// itself ends this word and begins the next.
 		before, after, _ := strings.Cut(source, name)
 		h.word, h.glue = nil, after+" "+before
-		if marker.MatchString(h.glue) || strings.Contains(h.glue, unknown) || strings.ContainsRune(h.glue, hidden) {
-			return fmt.Errorf("-X can't repeat the word around %s in a second shell's script, unless the rest of it is fixed ASCII text: pass the word after the script, and use \"$@\"", h.name)
-		}
-	}
-	return nil
-}
-
-// commands examines each command of a script whose holes have their contexts.
-func (s *survey) commands(file *syntax.File, language syntax.LangVariant, stdin *string) error {
-	piped := map[*syntax.Stmt]*string{}
-	for node := range syntax.Preorder(file) {
-		switch n := node.(type) {
-		case *syntax.Assign:
-			if n.Name != nil {
-				s.assign(n.Name.Value, s.expansion(n))
-			}
-		case *syntax.WordIter:
-			s.assign(n.Name.Value, s.expansion(n))
-		case *syntax.BinaryCmd:
-			if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
-				piped[n.Y] = new(s.expansion(n.X))
-			}
-		case *syntax.Stmt:
-			simple, _ := n.Cmd.(*syntax.CallExpr)
-			if simple == nil || len(simple.Args) == 0 {
-				continue
-			}
-			for _, a := range simple.Assigns {
-				if a.Name != nil {
-					s.assign(a.Name.Value, s.expansion(a))
-				}
-			}
-			var words []string
-			for _, w := range simple.Args {
-				words = append(words, s.text(w.Parts, bareEscape))
-			}
-			c := call{survey: s, language: language, stdin: cmp.Or(s.redirected(n), piped[n], stdin)}
-			if err := c.examine(words); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// redirected returns the text that stmt's redirections give it to read, or nil.
-func (s *survey) redirected(stmt *syntax.Stmt) (stdin *string) {
-	for _, r := range stmt.Redirs {
-		switch {
-		case r.N != nil && r.N.Value != "0":
-		case r.Hdoc != nil:
-			stdin = new(s.text(r.Hdoc.Parts, documentEscape))
-		case r.Op == syntax.WordHdoc:
-			stdin = new(s.text(r.Word.Parts, bareEscape))
-		case r.Op == syntax.RdrIn:
-			stdin = new(s.expansion(r.Word))
-		}
-	}
-	return stdin
-}
-
-// runs notes that text is run: it names a program or a file of code, or is code
-// that we can't quote for.
-func (s *survey) runs(text string) { s.inputRuns = s.inputRuns || s.holdsInput(text) }
-
-// assign notes that a variable is set to value.
-func (s *survey) assign(name, value string) {
-	s.variables[name] = s.variables[name] || s.holdsInput(value)
-	if slices.Contains([]string{"PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "BASH_ENV"}, name) {
-		s.runs(value)
 	}
 }
 

@@ -4,6 +4,7 @@ package template
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -105,7 +106,14 @@ func (f Flags) parts(command []string) ([]part, error) {
 		}
 	}
 	if !f.NoAppend && !slices.ContainsFunc(parts, func(p part) bool { return p.hole != nil }) {
-		parts = append(parts, part{" ", &hole{name: "{}"}})
+		h := &hole{name: "{}"}
+		if !f.Quote && finished.MatchString(strings.Join(command, " ")) {
+			h.hazard = ownCommand
+		}
+		parts = append(parts, part{" ", h})
 	}
 	return parts, nil
 }
+
+// finished matches code whose last command has been ended, so that a word after it would begin another.
+var finished = regexp.MustCompile(`[^\\&][;&\n][ \t]*$`)

@@ -17,16 +17,18 @@ var hostile = []string{
 	"x\ntouch pwned\n#", "END", "x\nEND\ntouch pwned", "}$(touch pwned)", ")", "*", "~", "\xff\x80", "''", "a=b", "2", "{a,b}",
 }
 
+// portable are commands that print their input between < and >, in any shell.
+var portable = []string{
+	`printf '<%s>' {}`, `printf %s '<{}>'`, `printf %s "<{}>"`, `printf %s \<{}">"`,
+	`printf %s "$(printf '<%s>' {})"`, `printf %s "$(printf %s "<{}>")"`, `printf %s "<$(printf %s '{}>')"`,
+	"printf %s \"`printf '<%s>' {}`\"", "x=`printf %s '<{}>'`; printf %s \"$x\"", "x=`printf %s \"<{}>\"`; printf %s \"$x\"",
+	`x={}; printf '<%s>' "$x"`, `printf '<%s>' "${unset:-{}}"`, `printf '<%s>' ${unset:-{}}`,
+	"printf %s \"$(cat <<END\n<{}>\nEND\n)\"", "printf '<%s>' {} # {}", "# {}\nprintf '<%s>' {}",
+	`for x in {}; do printf '<%s>' "$x"; done`, `case {} in {}) printf '<%s>' {};; esac`, `printf '<%s>' {}>&1`,
+	`: $(( $(printf %s {} | wc -c) + {#} )); printf '<%s>' {}`, `: é; printf %s "<{}>"`,
+}
+
 func TestInputStaysText(t *testing.T) {
-	portable := []string{
-		`printf '<%s>' {}`, `printf %s '<{}>'`, `printf %s "<{}>"`, `printf %s \<{}">"`,
-		`printf %s "$(printf '<%s>' {})"`, `printf %s "$(printf %s "<{}>")"`, `printf %s "<$(printf %s '{}>')"`,
-		"printf %s \"`printf '<%s>' {}`\"", "x=`printf %s '<{}>'`; printf %s \"$x\"", "x=`printf %s \"<{}>\"`; printf %s \"$x\"",
-		`x={}; printf '<%s>' "$x"`, `printf '<%s>' "${unset:-{}}"`, `printf '<%s>' ${unset:-{}}`,
-		"printf %s \"$(cat <<END\n<{}>\nEND\n)\"", "printf '<%s>' {} # {}", "# {}\nprintf '<%s>' {}",
-		`for x in {}; do printf '<%s>' "$x"; done`, `case {} in {}) printf '<%s>' {};; esac`, `printf '<%s>' {}>&1`,
-		`: $(( $(printf %s {} | wc -c) + {#} )); printf '<%s>' {}`, `: é; printf %s "<{}>"`,
-	}
 	for name, commands := range map[string][]string{
 		"sh":   portable,
 		"bash": append([]string{`printf %s $'\x3c{}\x3e'`, `a=({}); [[ {} == {} ]] && printf '<%s>' "${a[0]}"`}, portable...),
@@ -105,6 +107,34 @@ func TestSeveralValues(t *testing.T) {
 	}
 }
 
+func TestAFileNamedLikeAnOption(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"-n", "-v.txt", "dir/-r"} {
+		if err := os.MkdirAll(name, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, c := range []struct{ command, input, want string }{
+		{"cat", "-n", "cat ./-n"},
+		{"ls", "-l -n -a", "ls -l ./-n -a"},
+		{`mv "{}" {.}.bak`, "-v.txt", `mv "./-v.txt" ./-v.bak`},
+		{"cp {} {/} {//}", "dir/-r", "cp dir/-r ./-r dir"},
+		{`sh -c "cat {}"`, "-n", `sh -c "cat ./-n"`},
+		{`tool out/{} --in={} "{} is done" >{}`, "-n", `tool out/-n --in=-n "-n is done" >-n`},
+	} {
+		if got, err := line(Flags{}, bash, c.command, strings.Fields(c.input)...); got != c.want {
+			t.Errorf("%s gave %s, %v", c.command, got, err)
+		}
+	}
+}
+
+func TestASlashDoesNotEndAPattern(t *testing.T) {
+	useStandIns(t, "bash")
+	if got := output(t, "bash", Flags{}, []string{`x=a/b/c; echo "${x/{}/y}"`}, "a/b"); got != "y/c\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestShellIsSkippedOnlyIfItWouldChangeNothing(t *testing.T) {
 	for _, line := range []string{"true 1", "echo 'a b'", `dd if=x "a b" http://h/`} {
 		if args, _ := bash.Args(line); args[0] == "bash" {
@@ -115,6 +145,19 @@ func TestShellIsSkippedOnlyIfItWouldChangeNothing(t *testing.T) {
 		if args, _ := bash.Args(line); args[0] != "bash" {
 			t.Errorf("%s runs as %q", line, args)
 		}
+	}
+}
+
+func TestFunctionsInZshenvAreSeen(t *testing.T) {
+	useStandIns(t, "zsh")
+	t.Setenv("ZDOTDIR", ".")
+	if err := os.WriteFile(".zshenv", []byte("ls() { echo mine; }\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	zsh, _ := NewShell("zsh")
+	args, _ := zsh.Args("ls")
+	if got, err := exec.Command(args[0], args[1:]...).Output(); string(got) != "mine\n" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -149,7 +192,7 @@ func FuzzQuote(f *testing.F) {
 
 // FuzzParse checks that an input adds no command to any command that is accepted.
 func FuzzParse(f *testing.F) {
-	for _, command := range []string{"a {} \"{.}\" '{1/}'", "a `b {}` ${c:-{}} $(d {//}) # {}", "a <<E\n{}\nE"} {
+	for _, command := range []string{"a {} \"{.}\" '{1/}'", "a `b {}` ${c:-{}} $(d {//}) # {}", "a <<E\n{}\nE", `ssh h "sh -c 'a x{}'" {}`} {
 		f.Add(command, false)
 		f.Add(command, true)
 	}
