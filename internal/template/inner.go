@@ -76,11 +76,12 @@ func (c *call) start(p *program, args []string) {
 	case aShell:
 		c.shell(given, rest)
 	case joinedWords:
-		if p == ssh && len(rest) == 0 {
+		switch {
+		case p == ssh && len(rest) == 0:
 			c.shell(nil, nil)
-		} else if given.has("--exec") || p != ssh && given.has("-x") { // watch, told to use no shell
+		case p != ssh && given.has("-x --exec"): // watch, told to use no shell
 			c.follow(rest)
-		} else {
+		default:
 			c.script(strings.Join(rest, " "), true)
 		}
 	case findActions:

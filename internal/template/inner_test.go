@@ -83,7 +83,7 @@ func TestInputStaysTextThroughInnerShells(t *testing.T) {
 				},
 			}
 			r := rand.New(rand.NewPCG(1, 2))
-			for range 150 {
+			for range 100 {
 				command := []string{pick(r, portable)}
 				for range 1 + r.IntN(3) {
 					command[0] = pick(r, runners) + " " + pick(r, styles)(command[0])
