@@ -8,8 +8,6 @@ import (
 	"io"
 	"iter"
 	"slices"
-
-	"github.com/flyball-go/flyball/internal/lines"
 )
 
 // Blocks says how to cut a stream into whole lines, byte for byte.
@@ -60,7 +58,7 @@ func (c *cutter) line(block []byte) []byte {
 	block, c.rest = append(block, c.rest...), nil
 	for {
 		piece, err := c.in.ReadSlice('\n')
-		if block = append(block, piece...); len(block)-start > lines.MaxLength+1 {
+		if block = append(block, piece...); len(block)-start > maxLength+1 {
 			err = errTooLong
 		}
 		if err == nil {

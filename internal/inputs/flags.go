@@ -15,12 +15,14 @@ import (
 
 // Flags say where inputs are and how they are written. The zero value reads lines.
 type Flags struct {
-	Files     []string
-	Null      bool
-	Delimiter string // with its escapes undone
-	Columns   *regexp.Regexp
-	Header    bool
-	SkipEmpty bool
+	Files      []string
+	Null       bool
+	Delimiter  string // with its escapes undone
+	Columns    *Separator
+	CSV        bool
+	Header     bool
+	SkipEmpty  bool
+	AllowEmpty bool
 }
 
 // Register adds the flags to fs.
@@ -31,17 +33,19 @@ func (f *Flags) Register(fs *pflag.FlagSet) {
 		f.Delimiter, err = unescape(s)
 		return err
 	})
-	fs.FuncP("colsep", "C", "split lines into {1}, {2}... at `REGEXP`", func(s string) (err error) {
-		f.Columns, err = regexp.Compile(s)
+	fs.FuncP("colsep", "C", "split lines into {1}, {2}... at `SEP`: one character, which quotes protect, or a regular expression", func(s string) (err error) {
+		f.Columns, err = parseSeparator(s)
 		return err
 	})
+	fs.BoolVar(&f.CSV, "csv", false, "inputs are CSV, with commas unless --colsep is given")
 	fs.Func("header", "with `:`, the first line names the columns, as in {name}", func(s string) error {
 		if f.Header = s == ":"; !f.Header {
 			return errors.New("only --header : is supported")
 		}
 		return nil
 	})
-	fs.BoolVarP(&f.SkipEmpty, "no-run-if-empty", "r", false, "skip blank inputs")
+	fs.BoolVarP(&f.SkipEmpty, "no-run-if-empty", "r", false, "skip blank inputs, even after ::: or with -0")
+	fs.BoolVar(&f.AllowEmpty, "allow-empty", false, "take a list's blank lines, and a table's empty or missing cells, as empty values")
 }
 
 // Split cuts a verb's arguments at the first :::, :::+, :::: or ::::+.

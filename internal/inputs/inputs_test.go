@@ -7,7 +7,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +34,7 @@ func readFile(t *testing.T, f Flags, text string) string {
 }
 
 func TestListsSavedOnWindows(t *testing.T) {
-	f := Flags{Header: true, Columns: regexp.MustCompile(",")}
+	f := Flags{Header: true, Columns: &Separator{char: ','}}
 	for _, text := range []string{"a,b\n1,2\n", "\ufeffa,b\r\n1,2\r\n", "\na,b\n1,2", "\xff\xfea\x00,\x00b\x00\r\x00\n\x001\x00,\x002\x00"} {
 		if got := readFile(t, f, text); got != `[a b]["1" "2"]` {
 			t.Errorf("%q gave %s", text, got)

@@ -2,12 +2,10 @@ package inputs
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
+	"sync"
 )
 
 // A Seq yields inputs, which are the caller's to keep. An error ends it.
@@ -19,9 +17,10 @@ type List struct {
 	flags   Flags
 	sources []*source
 	groups  [][]*source // of linked sources
-}
 
-var tab = regexp.MustCompile("\t")
+	checked sync.Once
+	fault   error // that the check found
+}
 
 // Open opens the sources that f and args name, or else stdin. args is what
 // [Split] returned as sources.
@@ -29,8 +28,11 @@ func (f Flags) Open(args []string, stdin *os.File) (*List, error) {
 	if f.Null && f.Delimiter == "" {
 		f.Delimiter = "\x00"
 	}
-	if f.Header && f.Columns == nil {
-		f.Columns = tab
+	if f.CSV && f.Columns == nil {
+		f.Columns = &Separator{char: ','}
+	}
+	if f.CSV && f.Columns.char == 0 {
+		return nil, errors.New("with --csv, --colsep must be one character")
 	}
 	l := &List{flags: f, sources: parseSources(f.Files, args)}
 	if len(l.sources) == 0 && len(args) > 0 {
@@ -83,104 +85,46 @@ func (l *List) Keep() error {
 // Read yields the inputs. With --header, it first calls named with the columns' names.
 func (l *List) Read(named func(names []string)) Seq {
 	return func(yield func([]string, error) bool) {
-		p := pass{List: l, yield: yield, headers: map[*source][]string{}, named: named}
-		p.combine(nil, l.groups, false)
+		_ = l.Check(func([]string) ([]int, error) { return nil, nil }) // so that named is called once; ReadFor reports it
+		l.ReadFor(func(names []string) ([]int, error) {
+			if l.flags.Header {
+				named(names)
+			}
+			return nil, nil
+		})(yield)
 	}
 }
 
-// A pass is one reading of a List.
-type pass struct {
-	*List
-	yield   func([]string, error) bool
-	headers map[*source][]string
-	named   func([]string) // nil once called
-}
+// Uses returns the columns that a command uses, given their names if there is a
+// header. They count from 1, or from the end if negative.
+type Uses func(names []string) (columns []int, err error)
 
-// combine yields prefix with every combination of groups, and reports whether to
-// go on. An empty source counts as one empty value, if some other is not empty.
-func (p *pass) combine(prefix []string, groups [][]*source, some bool) bool {
-	if len(groups) == 0 {
-		return !some || p.emit(prefix)
-	}
-	empty := true
-	for values, err := range p.zip(groups[0]) {
-		if err != nil {
-			p.yield(nil, err)
-			return false
-		}
-		if len(prefix) > 0 {
-			values = slices.Concat(prefix, values)
-		}
-		if empty = false; !p.combine(values, groups[1:], true) {
-			return false
-		}
-	}
-	return !empty || p.combine(slices.Concat(prefix, []string{""}), groups[1:], some)
-}
-
-func (p *pass) emit(input []string) bool {
-	if p.flags.Header && p.named != nil {
-		var names []string
-		for _, s := range p.sources {
-			names = append(names, p.headers[s]...)
-		}
-		p.named(names)
-		p.named = nil
-	}
-	if p.flags.SkipEmpty && trim(strings.Join(input, "")) == "" {
-		return true
-	}
-	return p.yield(input, nil)
-}
-
-// zip yields a value of each source side by side, until the shortest ends.
-func (p *pass) zip(group []*source) Seq {
-	if len(group) == 1 {
-		return p.rows(group[0])
-	}
+// ReadFor yields the inputs of a command, and fails at a row that lacks a column
+// which it uses. If l is repeatable, a bad row anywhere fails before the first input.
+func (l *List) ReadFor(uses Uses) Seq {
 	return func(yield func([]string, error) bool) {
-		next, stop := iter.Pull2(p.zip(group[1:]))
-		defer stop()
-		for left, err := range p.rows(group[0]) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			right, err, ok := next()
-			if !ok || !yield(append(left, right...), err) {
-				return
-			}
+		if err := l.Check(uses); err != nil {
+			yield(nil, err)
+			return
 		}
+		l.newPass(uses, yield).combine(nil, l.groups)
 	}
 }
 
-// rows yields the records of s in columns, less its header.
-func (p *pass) rows(s *source) Seq {
-	return func(yield func([]string, error) bool) {
-		header := p.flags.Header
-		for record, err := range s.records(p.flags.Delimiter) {
-			switch {
-			case err != nil:
-				yield(nil, fmt.Errorf("%s: %w", s.name, err))
-				return
-			case header:
-				p.headers[s], header = p.columns(record), trim(record) == ""
-			case !yield(p.columns(record), nil):
-				return
-			}
+// Check reads the tables and linked sources of a repeatable list through, and returns
+// the error that [List.ReadFor] would come to. Later calls return the same.
+func (l *List) Check(uses Uses) error {
+	l.checked.Do(func() {
+		plain := l.flags.Columns == nil && !l.flags.Header && len(l.groups) == len(l.sources)
+		if plain || !l.Repeatable() {
+			return
 		}
-	}
+		p := l.newPass(uses, func(_ []string, err error) bool {
+			l.fault = err
+			return true
+		})
+		p.once = true
+		p.combine(nil, l.groups)
+	})
+	return l.fault
 }
-
-func (p *pass) columns(record string) []string {
-	if p.flags.Columns == nil || record == "" {
-		return []string{record}
-	}
-	columns := p.flags.Columns.Split(record, -1)
-	for i, c := range columns {
-		columns[i] = trim(c)
-	}
-	return columns
-}
-
-func trim(s string) string { return strings.Trim(s, " \t\r\n\f\v") }

@@ -1,9 +1,6 @@
 package inputs
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -11,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/flyball-go/flyball/internal/lines"
 	"github.com/flyball-go/flyball/internal/scratch"
 )
 
@@ -36,7 +32,7 @@ func parseSources(files, args []string) (sources []*source) {
 		var values []string
 		values, args = Split(args[1:])
 		if separator == ":::" {
-			sources = append(sources, &source{linked: linked, args: append([]string{}, values...)})
+			sources = append(sources, &source{name: fmt.Sprint("source ", len(sources)+1), linked: linked, args: append([]string{}, values...)})
 			continue
 		}
 		for _, name := range values {
@@ -97,7 +93,7 @@ func (s *source) records(delimiter string) iter.Seq2[string, error] {
 		r = io.NewSectionReader(s.again, s.start, math.MaxInt64-s.start)
 	}
 	if delimiter == "" {
-		return lines.Read(r)
+		return lines(r)
 	}
 	return delimited(r, []byte(delimiter))
 }
@@ -114,36 +110,6 @@ func splitArgs(args []string, delimiter string) iter.Seq2[string, error] {
 					return
 				}
 			}
-		}
-	}
-}
-
-var errTooLong = fmt.Errorf("it is longer than %d MiB", lines.MaxLength>>20)
-
-// delimited yields the records of r byte for byte.
-func delimited(r io.Reader, delimiter []byte) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		in := bufio.NewReaderSize(r, 64<<10)
-		var record []byte
-		for number := 1; ; {
-			piece, err := in.ReadSlice(delimiter[len(delimiter)-1])
-			record = append(record, piece...)
-			text, whole := bytes.CutSuffix(record, delimiter)
-			if len(text) > lines.MaxLength {
-				err = errTooLong
-			}
-			end := errors.Is(err, io.EOF)
-			switch {
-			case err != nil && !end && !errors.Is(err, bufio.ErrBufferFull):
-				yield("", fmt.Errorf("input %d: %w", number, err))
-				return
-			case !whole && !end:
-				continue
-			case len(record) == 0, !yield(string(text), nil), end:
-				return
-			}
-			record = record[:0]
-			number++
 		}
 	}
 }

@@ -90,8 +90,8 @@ func (c *config) check() error {
 		return errors.New("--resume and --resume-failed need --joblog")
 	case c.block < 1:
 		return errors.New("--block must be at least one byte")
-	case c.pipe && (in.Null || in.Delimiter != "" || in.Columns != nil || in.SkipEmpty || len(in.Files) > 0 || c.fill):
-		return errors.New("--pipe cuts standard input at lines, and takes none of -0, -d, --colsep, -r, -a and -X")
+	case c.pipe && (in.Null || in.Delimiter != "" || in.Columns != nil || in.CSV || in.SkipEmpty || len(in.Files) > 0 || c.fill):
+		return errors.New("--pipe cuts standard input at lines, and takes none of -0, -d, --colsep, --csv, -r, -a and -X")
 	case c.pipe && c.halt.percent > 0:
 		return errors.New("--halt can't take a percentage with --pipe, as the number of jobs is unknown")
 	}

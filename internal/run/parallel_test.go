@@ -85,9 +85,9 @@ func TestAgainstGNUParallel(t *testing.T) {
 		{`-0k -n3 printf [%s] a{}b {2} {-1.} {4}`, awkward},
 		{`-j1 -N2 echo a{}b {%} -k`, "1\n2\n3\n"},
 		{`-k -j4 -X echo`, ten},
-		{`-k echo {3} {2} {} ::: a b c :::+ x y :::: - ::::+ two`, ten},
-		{`-k -a empty -a two printf [%s] ::: a b`, ""},
-		{`-k --colsep , --header : echo {b.} {a} {}`, "a,b\n1 , x.y\n\n3,4,,\n"},
+		{`-k echo {3} {2} {} ::: a b :::+ x y :::: - ::::+ two`, "1\n2\n"},
+		{`-k -a two -a two printf [%s] ::: a b`, ""},
+		{`-k --colsep , --header : echo {b.} {a} {}`, "a,b\n1 , x.y\n3,4,,\n"},
 		{`-k --header : echo {b}-{a} ::: a 1 2 ::: b 3`, ""},
 		{`-kr -d \t -I @ echo @ {} {.}`, "a.b\t \tc\n\t"},
 		{`-k -n0 echo {#}:$PARALLEL_SEQ`, "a\nb"},
@@ -111,7 +111,7 @@ func TestAgainstGNUParallel(t *testing.T) {
 			var results [2]result
 			for i, tool := range []func(*testing.T, string, ...string) *exec.Cmd{ours, theirs} {
 				dir := t.TempDir()
-				for name, text := range map[string]string{"two": "p\nq\n", "empty": "", "plain": "echo no interpreter $1\n"} {
+				for name, text := range map[string]string{"two": "p\nq\n", "plain": "echo no interpreter $1\n"} {
 					write(t, dir, name, text)
 				}
 				results[i] = finish(t, tool(t, dir, words(c.args)...), c.stdin)

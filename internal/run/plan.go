@@ -3,11 +3,10 @@ package run
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"runtime"
-	"sync"
+	"slices"
 
 	"github.com/flyball-go/flyball/internal/inputs"
 	"github.com/flyball-go/flyball/internal/template"
@@ -21,7 +20,6 @@ type plan struct {
 	parsed  *template.Template // without the names of columns
 	list    *inputs.List       // nil with --pipe
 	done    earlierRun
-	warning sync.Once
 }
 
 func newPlan(c *config, args []string) (p *plan, err error) {
@@ -41,10 +39,21 @@ func newPlan(c *config, args []string) (p *plan, err error) {
 	if p.done, err = c.readLog(); err != nil {
 		return nil, err
 	}
-	if !c.pipe {
-		p.list, err = c.inputs.Open(sources, os.Stdin)
+	if c.pipe {
+		return p, nil
 	}
-	return p, err
+	if p.list, err = c.inputs.Open(sources, os.Stdin); err != nil {
+		return nil, err
+	}
+	err = p.list.Check(func(names []string) ([]int, error) { // before the job log is begun afresh
+		_, columns, err := p.forColumns(names)
+		return columns, err
+	})
+	if err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
 }
 
 func (p *plan) close() {
@@ -62,18 +71,32 @@ func (p *plan) fromBlocks(yield func(task, error) bool) {
 	}
 }
 
-func (p *plan) fromInputs(yield func(task, error) bool) {
-	parsed := p.parsed
-	var bad error
-	all := p.list.Read(func(names []string) {
+// forColumns returns the template for a table with these names, and the columns
+// that each row must have.
+func (p *plan) forColumns(names []string) (t *template.Template, columns []int, err error) {
+	t = p.parsed
+	if p.inputs.Header {
 		flags := p.template
 		flags.Names = names
-		if named, err := flags.Parse(p.command, p.shell); err != nil {
-			bad = err
-		} else {
-			parsed = named
-			p.warning.Do(func() { warnOfStray(named, names) })
+		if t, err = flags.Parse(p.command, p.shell); err != nil {
+			return nil, nil, err
 		}
+		if err := t.CheckNames(names); err != nil {
+			return nil, nil, err
+		}
+	}
+	columns = t.Columns()
+	if p.maxArgs > 1 || p.fill { // the numbers run on through a job's rows
+		columns = slices.DeleteFunc(columns, func(c int) bool { return c < 0 || c > max(1, len(names)) })
+	}
+	return t, columns, nil
+}
+
+func (p *plan) fromInputs(yield func(task, error) bool) {
+	parsed := p.parsed
+	all := p.list.ReadFor(func(names []string) (columns []int, err error) {
+		parsed, columns, err = p.forColumns(names)
+		return columns, err
 	})
 	current := func() *template.Template { return parsed }
 	if p.maxArgs > 1 {
@@ -85,16 +108,9 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 		if p.maxArgs == 0 {
 			input = nil
 		}
-		if err = cmp.Or(bad, err); !yield(task{input: input, template: parsed}, err) || err != nil {
+		if !yield(task{input: input, template: parsed}, err) || err != nil {
 			return
 		}
-	}
-}
-
-// warnOfStray only warns, as {print} may be meant for awk.
-func warnOfStray(t *template.Template, names []string) {
-	if stray := t.Stray(); stray != "" {
-		fmt.Fprintf(os.Stderr, "flyball run: %s is left as it is, since the header's columns are %.40q\n", stray, names)
 	}
 }
 

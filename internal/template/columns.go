@@ -1,17 +1,69 @@
 package template
 
-import "regexp"
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
 
-var stray = regexp.MustCompile(`(?:^|[^$])(\{\pL[\pL\d_-]*[./]*\})`)
-
-// Stray returns some text of t that looks like the name of a column, or "".
-func (t *Template) Stray() string {
+// Columns returns the columns that t picks out by name or number. They count from
+// 1, or from the end if negative.
+func (t *Template) Columns() (columns []int) {
 	for _, s := range t.spans {
 		for _, p := range s.parts {
-			if m := stray.FindStringSubmatch(p.text); m != nil {
-				return m[1]
+			if p.hole != nil && p.hole.column != 0 {
+				columns = append(columns, p.hole.column)
 			}
 		}
 	}
-	return ""
+	return columns
+}
+
+var (
+	// braces are those that may hold a name, with what comes before them and an edit after it.
+	braces = regexp.MustCompile(`([$%{]?)\{([^{}]+?)[./]{0,2}\}`)
+
+	// likeName leaves out brace expansion, JSON, counts in patterns and most code.
+	likeName = regexp.MustCompile(`^[\pL_][\pL\pM\d_]*(?:[ .-][\pL\pM\d_]+)*$`)
+	likeAwk  = regexp.MustCompile(`^(?:print|printf|next|nextfile|exit|getline|delete|return|break|continue)(?: |$)`)
+)
+
+// CheckNames returns an error if t, parsed with a header's names, has a {name} that
+// matches none of them or several. Its jobs would run with the wrong text.
+func (t *Template) CheckNames(names []string) error {
+	for _, s := range t.spans {
+		for _, p := range s.parts {
+			for _, m := range braces.FindAllStringSubmatch(p.text, -1) {
+				ownedByAnother := m[1] != "" // ${var}, curl's %{http_code}, a template's {{end}}
+				if err := unmatched(m[2], names); err != nil && !ownedByAnother {
+					return err
+				}
+			}
+			if h := p.hole; h != nil && 0 < h.column && h.column <= len(names) {
+				name := names[h.column-1]
+				if name != "" && strings.HasPrefix(h.name, "{"+name) && slices.Contains(names[h.column:], name) {
+					return fmt.Errorf("%s matches several columns of %.40q: rename one, or use its number", h.name, names)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// unmatched says why text in braces names no column, or returns nil if it was not meant to.
+func unmatched(text string, names []string) error {
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, text) }); i >= 0 {
+		return fmt.Errorf("{%s} matches no column, since letter case counts: the header has {%s}", text, names[i])
+	}
+	if !likeName.MatchString(text) || likeAwk.MatchString(text) {
+		return nil
+	}
+	cause := fmt.Sprintf("The header must be the first row, with no title above it. If the braces are only text, write { %s } or {''%[1]s}", text)
+	for _, name := range names {
+		if i := strings.IndexAny(name, ",;|\t"); i >= 0 && strings.Contains(strings.ToLower(name), strings.ToLower(text)) {
+			cause = fmt.Sprintf("If %q parts the columns, give --colsep %[1]q", name[i])
+		}
+	}
+	return fmt.Errorf("{%s} matches no column of %.40q. %s", text, names, cause)
 }
