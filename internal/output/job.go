@@ -20,9 +20,11 @@ type Job struct {
 	waited  time.Duration
 
 	// Under the printer's lock.
-	ended        bool
-	printed      func()
-	held, behind int64
+	delayed, ended bool
+	oldest         bool // all before it are printed, and so is what it held
+	last, insists  bool
+	printed        func()
+	held, behind   int64
 }
 
 // A Stream is one of a job's two.
@@ -44,14 +46,16 @@ type stream struct {
 // Write adds p to one of j's streams.
 func (j *Job) Write(to Stream, p []byte) {
 	began := time.Now()
+	if j.printer.Stream {
+		j.awaitRoom()
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s := &j.streams[to]
 	if s.size += int64(len(p)); s.size >= smallPipe {
 		j.printer.talkative.Store(true)
 	}
-	if j.live && bytes.ContainsAny(p, lineEnds) {
-		end := bytes.LastIndexAny(p, lineEnds) + 1
+	if end := j.printable(p); end > 0 {
 		j.hold(s, p[:end])
 		j.printer.block(1)
 		j.print(s)
@@ -60,6 +64,17 @@ func (j *Job) Write(to Stream, p []byte) {
 		p = p[end:]
 	}
 	j.hold(s, p)
+}
+
+// printable returns how much of p to print now.
+func (j *Job) printable(p []byte) int {
+	switch {
+	case !j.live:
+		return 0
+	case j.printer.Stream:
+		return len(p)
+	}
+	return bytes.LastIndexAny(p, lineEnds) + 1
 }
 
 // Note adds text to j's standard error, at the start of a line. It never waits
@@ -170,6 +185,18 @@ func (j *Job) flush() bool {
 	return !j.lost
 }
 
+// drop stands in for flush, for a job that has ended after the last.
+func (j *Job) drop() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.insists {
+		j.print(&j.streams[Stderr])
+	}
+	for i := range j.streams {
+		j.streams[i].reset()
+	}
+}
+
 func (j *Job) print(streams ...*stream) {
 	if j.lost || streams[0].empty() && streams[len(streams)-1].empty() {
 		return
@@ -186,6 +213,7 @@ func (j *Job) print(streams ...*stream) {
 
 // emit writes p, with the tag before each line.
 func (j *Job) emit(s *stream, p []byte) (err error) {
+	defer j.printer.pieces.Add(1)
 	if j.tag == "" {
 		_, err = s.to.Write(p)
 		return err

@@ -122,3 +122,44 @@ func TestBlockedConsumerHoldsUpOnlyNewJobs(t *testing.T) {
 		}
 	})
 }
+
+func TestNothingButAReasonIsPrintedAfterTheLastJob(t *testing.T) {
+	var out bytes.Buffer
+	p := printer(t, Config{Stdout: &out, Ordered: true, Lines: true})
+	last, _ := p.Add(t.Context(), "")
+	failed, _ := p.Add(t.Context(), "")
+	last.Last()
+	last.End(0, nil)
+	late, _ := p.Add(t.Context(), "")
+	failed.Insist()
+	for _, j := range []*Job{failed, late} {
+		j.Write(Stdout, []byte("out\n"))
+		j.Write(Stderr, []byte("why\n"))
+		j.End(0, func() { t.Error("it counts as printed") })
+	}
+	if out.String() != "why\n" {
+		t.Errorf("got %q", &out)
+	}
+}
+
+func TestStreamedJobsWaitForRoomOnDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		p := printer(t, Config{Stdout: &out, Ordered: true, Lines: true, Stream: true})
+		p.spoolRoom = 2 * blockSize
+		oldest, _ := p.Add(t.Context(), "")
+		next, _ := p.Add(t.Context(), "")
+		go func() {
+			for range 10 {
+				next.Write(Stdout, make([]byte, blockSize))
+			}
+			next.End(0, nil)
+		}()
+		synctest.Wait()
+		oldest.End(0, nil)
+		synctest.Wait()
+		if out.Len() != 10*blockSize || p.spool.size > p.spoolRoom+blockSize {
+			t.Errorf("printed %d bytes, through %d on disk", out.Len(), p.spool.size)
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/flyball-go/flyball/internal/scratch"
 )
@@ -20,6 +21,12 @@ const (
 	maxBehind = 16 << 20
 	// jobCost is about what an ended job takes beside its text.
 	jobCost = 1 << 10
+	// With Stream, jobs wait for their turn once maxSpooled bytes are on disk. Less
+	// makes commands with much output take turns sooner.
+	maxSpooled = 256 << 20
+	// lastWords is how long an interrupted run waits for its output to be read.
+	// Longer prints more jobs that had ended, and makes Ctrl-C slower under a pager.
+	lastWords = 500 * time.Millisecond
 )
 
 // Config sets up a Printer.
@@ -27,6 +34,7 @@ type Config struct {
 	Stdout, Stderr io.Writer
 	Ordered        bool               // print jobs in the order of Add
 	Lines          bool               // print whole lines as they come
+	Stream         bool               // with Ordered and Lines, also print parts of lines
 	Around         func(write func()) // called around writing
 	Failed         func(error)        // called if output is lost; nothing more is printed
 }
@@ -35,7 +43,9 @@ type Config struct {
 type Printer struct {
 	Config
 	spool     spool
-	talkative atomic.Bool // some job might have filled a pipe
+	talkative atomic.Bool  // some job might have filled a pipe
+	pieces    atomic.Int64 // written so far
+	spoolRoom int64        // see maxSpooled
 
 	writing sync.Mutex
 	err     error
@@ -47,12 +57,18 @@ type Printer struct {
 	blocked      int    // running jobs that are printing lines
 	held, behind int64  // of ended jobs: their memory, and that with their disk
 	changed      chan struct{}
+	turn         sync.Cond // the first of the queue has changed, or is delayed
+	cut          bool      // no more jobs are printed
 }
 
 // New returns a Printer, which must be closed.
 func New(c Config) *Printer {
 	p := &Printer{Config: c, changed: make(chan struct{}, 1)}
 	p.spool.file, p.spool.err = scratch.New() // now, as descriptors may run out later
+	if p.spool.err == nil {
+		p.spoolRoom = maxSpooled
+	}
+	p.turn.L = &p.mu
 	return p
 }
 
@@ -81,7 +97,8 @@ func (p *Printer) Add(ctx context.Context, tag string) (*Job, bool) {
 	j.streams = [2]stream{{to: p.Stdout, buffer: buffer{spool: &p.spool}}, {to: p.Stderr, buffer: buffer{spool: &p.spool}}}
 	if p.Ordered {
 		p.queue = append(p.queue, j)
-		j.live = p.Lines && len(p.queue) == 1
+		j.live = p.Lines && len(p.queue) == 1 && !p.cut
+		j.oldest = j.live
 	}
 	return j, true
 }
@@ -90,6 +107,58 @@ func (p *Printer) signal() {
 	select {
 	case p.changed <- struct{}{}:
 	default:
+	}
+}
+
+// Last says that, if the printer is Ordered, no job after j is to be printed.
+// Call it before End.
+func (j *Job) Last() {
+	j.printer.mu.Lock()
+	defer j.printer.mu.Unlock()
+	j.last = j.printer.Ordered
+}
+
+// Insist has j's standard error printed even after the last job, as it says why
+// the run stopped. Call it before End.
+func (j *Job) Insist() {
+	j.printer.mu.Lock()
+	defer j.printer.mu.Unlock()
+	j.insists = true
+}
+
+// Delayed says that j could not start for now. Later jobs then never wait for its
+// turn to end, as they may hold what it needs.
+func (j *Job) Delayed() {
+	j.printer.mu.Lock()
+	defer j.printer.mu.Unlock()
+	j.delayed = true
+	j.printer.turn.Broadcast()
+}
+
+// awaitRoom returns when the disk may hold more, or j is the oldest job.
+func (j *Job) awaitRoom() {
+	p := j.printer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.queue) > 0 && !p.queue[0].delayed && !j.oldest && !p.cut && p.spool.used() >= p.spoolRoom {
+		p.turn.Wait()
+	}
+}
+
+// Hurry is for a run that was interrupted. It returns when printed is closed, or
+// soon after at the end of a job, unless the reader has stopped in the middle of one.
+func (p *Printer) Hurry(printed <-chan struct{}) {
+	for before := int64(-1); before != p.pieces.Load(); {
+		before = p.pieces.Load()
+		select {
+		case <-printed:
+			return
+		case <-time.After(lastWords):
+		}
+		p.mu.Lock()
+		p.cut = true
+		p.turn.Broadcast()
+		p.mu.Unlock()
 	}
 }
 
@@ -128,16 +197,21 @@ func (p *Printer) printQueue() {
 	var promoted *Job
 	for len(p.queue) > 0 {
 		j := p.queue[0]
-		ended := j.ended
-		if !ended && (!p.Lines || j == promoted) {
+		ended, cut := j.ended, p.cut
+		if !ended && (!p.Lines || cut || j == promoted) {
 			return
 		}
 		p.mu.Unlock()
-		if ok := j.flush(); ok && ended && j.printed != nil {
+		if cut {
+			j.drop()
+		} else if ok := j.flush(); ok && ended && j.printed != nil {
 			j.printed()
 		}
 		p.mu.Lock()
-		if promoted = j; ended {
+		promoted, j.oldest = j, true
+		p.turn.Broadcast()
+		if ended {
+			p.cut = p.cut || j.last
 			p.queue[0], p.queue = nil, p.queue[1:]
 			p.held, p.behind = p.held-j.held, p.behind-j.behind
 			p.signal()

@@ -48,6 +48,13 @@ func (s *spool) store(p []byte) (extent, error) {
 	return extent{at, len(p)}, nil
 }
 
+// used returns the bytes of disk that hold output.
+func (s *spool) used() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.size - int64(len(s.free))*blockSize
+}
+
 func (s *spool) release(extents []extent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/flyball-go/flyball/internal/argmax"
 	"github.com/flyball-go/flyball/internal/progress"
 )
 
@@ -21,7 +20,7 @@ func (r *runner) startBar(in *os.File) {
 func (r *runner) count(c config, rest io.Reader) {
 	c.warn = func(string, ...any) {}
 	n := 0
-	for _, err := range commandLines(&c, rest, argmax.Limit()) {
+	for _, err := range commandLines(&c, rest, r.program.Limit()) {
 		if err != nil {
 			return
 		}

@@ -17,9 +17,9 @@ import (
 const about = `Run COMMAND (echo by default) with arguments read from the input, as GNU xargs does.
 No shell is involved.
 
-With no -P, flyball finds how many commands to run at once. GNU xargs runs one at a
-time, so give -P1 where output must stay in order or commands must not overlap.
-A command takes as many items as fit: give -n, -L or -I to have several commands.
+With -n, -L or -I and no -P, flyball finds how many commands to run at once, and
+prints their output whole and in the order of the input. Give -P1 where commands
+must not overlap. With none of the four, commands run one at a time.
 
 Exit status: 123 if a command failed, 124 if one exited with 255, 125 if one was
 killed, 126 if COMMAND can't be run, 127 if it is not found, 1 for any other error.`

@@ -1,6 +1,7 @@
 package xargs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +11,9 @@ import (
 	"syscall"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/exit"
 	"github.com/flyball-go/flyball/internal/jobs"
+	"github.com/flyball-go/flyball/internal/output"
+	"github.com/flyball-go/flyball/internal/progress"
 )
 
 const (
@@ -26,64 +28,156 @@ const (
 
 var errFailed = errors.New("the command failed")
 
-// job runs args to its end, and releases slot.
-func (r *runner) job(slot *jobs.Slot, args []string) {
-	p, err := r.start(slot, args)
-	for ; jobs.Scarce(err); p, err = r.start(slot, args) {
-		slot.Release(flyball.Overloaded(err))
-		if slot = r.acquire(); slot == nil {
-			return
+// A job is one command line, on its way from a slot to its output.
+type job struct {
+	*runner
+	slot *jobs.Slot  // nil if it can't have one
+	out  *output.Job // nil if it writes for itself
+
+	ran       bool
+	exitedBad bool  // with 1 to 254
+	abortCode int   // if it aborts the run
+	why       error // it aborts, if that needs saying
+	noStart   error // why it could not start
+}
+
+// run runs args to its end.
+func (j *job) run(args []string) {
+	if j.trace && j.out != nil {
+		stream := output.Stderr
+		if j.merged {
+			stream = output.Stdout
 		}
+		j.out.Write(stream, []byte(traceLine(args, progress.UTF8Locale())))
 	}
-	switch items := args[len(r.command):]; {
+	lesson := j.execute(args)
+	if j.abortCode != 0 {
+		j.drain() // first, so that nothing starts in the slot
+	}
+	if j.slot != nil {
+		j.slot.Release(lesson)
+	}
+	j.end()
+}
+
+// execute returns what the law is to learn.
+func (j *job) execute(args []string) error {
+	e, err := j.attempt(args)
+	for jobs.Scarce(err) {
+		j.slot.Release(flyball.Overloaded(err))
+		admit := j.admit
+		if j.out != nil { // it must run even if a later command aborts
+			admit = j.interrupt
+			j.out.Delayed()
+		}
+		if j.slot = j.acquire(admit); j.slot == nil {
+			return nil
+		}
+		e, err = j.attempt(args)
+	}
+	switch items := args[len(j.command):]; {
 	case err == nil:
-		slot.Release(r.judge(p.Wait())) // judged first, so that nothing starts after an abort
-		r.progress.Add(1)
+		j.ran = true
+		j.progress.Add(1)
+		return j.judge(e)
 	case errors.Is(err, syscall.E2BIG) && len(items) > 1:
-		r.job(slot, slices.Concat(r.command, items[:len(items)/2]))
-		if slot = r.acquire(); slot != nil {
-			r.job(slot, slices.Concat(r.command, items[len(items)/2:]))
+		err = j.execute(slices.Concat(j.command, items[:len(items)/2]))
+		if j.slot == nil || j.abortCode != 0 {
+			j.cutShort.Store(true)
+			return err
 		}
-	default:
-		r.cannotStart(startCode(err), fmt.Errorf("%s: %w", args[0], cause(err)))
-		slot.Release(err)
+		return j.execute(slices.Concat(j.command, items[len(items)/2:]))
 	}
+	j.abortCode, j.noStart = startCode(err), fmt.Errorf("%s: %w", args[0], cause(err))
+	return err
 }
 
-func (r *runner) start(slot *jobs.Slot, args []string) (*jobs.Process, error) {
-	c := jobs.Command{Args: args, Stdin: r.stdin, Stdout: os.Stdout, Stderr: os.Stderr}
-	if r.slotVar != "" {
-		c.Env = []string{r.slotVar + "=" + strconv.Itoa(slot.Number-1)}
+// attempt runs one process. An error means that it did not start.
+func (j *job) attempt(args []string) (jobs.Exit, error) {
+	c := jobs.Command{Args: args, Stdin: j.stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if j.slotVar != "" {
+		c.Env = []string{j.slotVar + "=" + strconv.Itoa(j.slot.Number-1)}
 	}
-	return slot.Start(r.interrupt, c)
+	started := func() {}
+	if j.out != nil {
+		capture, err := j.out.Capture()
+		if err != nil {
+			return jobs.Exit{}, err
+		}
+		defer capture.Wait()
+		c.Stdout, c.Stderr, started = capture.Stdout, capture.Stderr, capture.Start
+		if j.merged { // only one pipe keeps the order between the two
+			c.Stderr = c.Stdout
+		}
+		j.alive.RLock()
+		defer j.alive.RUnlock()
+	}
+	p, err := j.slot.Start(j.interrupt, c)
+	started()
+	if err != nil {
+		return jobs.Exit{}, err
+	}
+	return p.Wait(), nil
 }
 
-// judge records how a command ended, and returns what the law is to learn from it.
-func (r *runner) judge(e jobs.Exit) error {
+// judge notes how a process ended, and returns what the law is to learn from it.
+func (j *job) judge(e jobs.Exit) error {
 	switch {
-	case r.interrupt.Err() != nil:
-		return r.interrupt.Err()
+	case j.interrupt.Err() != nil:
+		return j.interrupt.Err()
 	case e.Signal != 0:
-		r.abort(&exit.Error{Code: exitKilled})
+		j.abortCode = exitKilled
 		if e.Signal != syscall.SIGPIPE && e.Signal != syscall.SIGINT { // as in a shell: the user meant these
-			r.warn("%s was ended by signal %d (%v), so no more commands will start", r.command[0], e.Signal, e.Signal)
+			j.why = fmt.Errorf("%s was ended by signal %d (%v), so no more commands will start", j.command[0], e.Signal, e.Signal)
 		}
 	case e.Code == 255:
-		r.abort(&exit.Error{Code: exitAborted})
-		r.warn("%s exited with 255, so no more commands will start", r.command[0])
+		j.abortCode, j.why = exitAborted, fmt.Errorf("%s exited with 255, so no more commands will start", j.command[0])
 	case e.Code != 0:
-		r.failed.Store(true)
+		j.exitedBad = true
+	case j.out != nil && j.out.Waited() > e.Took/2: // its time is the reader's
+		return context.Canceled
 	default:
 		return nil
 	}
 	return errFailed
 }
 
-func (r *runner) cannotStart(code int, err error) {
-	r.cutShort.Store(true)
-	r.abort(&exit.Error{Code: code})
-	if r.interrupt.Err() == nil {
-		r.unusable.Do(func() { r.warn("%v", err) })
+// end settles j: at once, or in its turn if output is kept in order.
+func (j *job) end() {
+	if j.out == nil {
+		j.settle()
+		return
+	}
+	if j.slot == nil || j.abortCode != 0 || j.interrupt.Err() != nil {
+		j.out.Last()
+	}
+	if j.ran {
+		j.unshown.Add(1)
+	}
+	j.out.End(0, func() {
+		if j.ran {
+			j.unshown.Add(-1)
+		}
+		j.settle()
+	})
+}
+
+// settle lets j count towards the exit code.
+func (j *job) settle() {
+	if j.exitedBad {
+		j.failed.Store(true)
+	}
+	if j.abortCode != 0 {
+		j.abort(j.abortCode)
+	}
+	if j.noStart != nil {
+		j.cutShort.Store(true)
+		if j.interrupt.Err() == nil && j.firstUnusable() {
+			j.warn("%v", j.noStart)
+		}
+	}
+	if j.why != nil {
+		j.warn("%v", j.why)
 	}
 }
 

@@ -3,6 +3,7 @@ package xargs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/flyball-go/flyball/internal/argmax"
 	"github.com/flyball-go/flyball/internal/exit"
 	"github.com/flyball-go/flyball/internal/jobs"
+	"github.com/flyball-go/flyball/internal/output"
 	"github.com/flyball-go/flyball/internal/progress"
 )
 
@@ -20,22 +22,29 @@ type runner struct {
 	*config
 	jobs     *jobs.Pool
 	progress *progress.Bar
+	printer  *output.Printer // nil if commands write for themselves
+	program  argmax.Program
 	stdin    *os.File // the commands'
+	merged   bool     // standard output and error are one file
 
 	interrupt context.Context // ends running commands
+	kill      context.CancelCauseFunc
 	admit     context.Context // ends first if a command aborts the run, and the others go on
-	abort     context.CancelCauseFunc
+	drain     context.CancelFunc
 
-	feeding sync.Mutex // held while a command line is launched
-	running sync.WaitGroup
+	feeding sync.Mutex     // held while a command line is launched
+	running sync.WaitGroup // commands, until their output is printed
+	alive   sync.RWMutex   // read-locked for each process
 
-	failed   atomic.Bool // a command exited with 1 to 254
-	cutShort atomic.Bool // a command line was never run
-	unusable sync.Once   // reports that the command can't be started
+	aborted  atomic.Int32 // the exit code of the first command to abort the run
+	unshown  atomic.Int64 // commands that have run, and whose output is not printed
+	failed   atomic.Bool  // a command exited with 1 to 254
+	cutShort atomic.Bool  // a command line was never run
+	unusable atomic.Bool  // it has been said that the command can't be started
 }
 
 func run(ctx context.Context, c *config) error {
-	r := &runner{config: c}
+	r := &runner{config: c, program: argmax.Find(c.command[0])}
 	in := os.Stdin
 	if c.file != "-" {
 		f, err := os.Open(c.file)
@@ -45,12 +54,16 @@ func run(ctx context.Context, c *config) error {
 		defer f.Close()
 		in, r.stdin = f, os.Stdin
 	}
-	var stop context.CancelFunc
-	r.interrupt, stop = jobs.Interruptible(ctx)
+	ctx, stop := jobs.Interruptible(ctx)
 	defer stop()
-	r.admit, r.abort = context.WithCancelCause(r.interrupt)
-	defer r.abort(nil)
+	r.interrupt, r.kill = context.WithCancelCause(ctx)
+	defer r.kill(nil)
+	r.admit, r.drain = context.WithCancel(r.interrupt)
+	defer r.drain()
 
+	if c.pool.Fixed == 0 && !r.mayOverlap() {
+		c.pool.Fixed = 1
+	}
 	var err error
 	if r.jobs, err = jobs.NewPool(c.pool); err != nil {
 		return err
@@ -60,33 +73,42 @@ func run(ctx context.Context, c *config) error {
 		r.startBar(in)
 		defer r.progress.Stop()
 	}
+	if c.pool.Fixed == 0 {
+		r.startPrinter()
+		defer r.printer.Close()
+	}
 
 	// A read can't be cancelled, so an interrupt leaves feed behind.
-	fed := make(chan bool, 1)
+	fed := make(chan error, 1)
 	go func() { fed <- r.feed(in) }()
-	inputOK := false
+	var badInput error
 	select {
-	case inputOK = <-fed:
+	case badInput = <-fed:
 	case <-r.interrupt.Done():
 	}
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
-	r.running.Wait()
-	return r.outcome(inputOK)
+	r.wait()
+	if badInput != nil {
+		r.warn("%v", badInput)
+	}
+	return r.outcome(badInput == nil)
 }
 
-// feed launches each command line in order, and reports whether the input was sound.
-func (r *runner) feed(in io.Reader) bool {
-	for args, err := range commandLines(r.config, in, argmax.Limit()) {
+// feed launches each command line in order. An error is the input's.
+func (r *runner) feed(in io.Reader) error {
+	for args, err := range commandLines(r.config, in, r.program.Limit()) {
 		if err != nil {
-			r.warn("%v", err)
-			return false
+			return err
+		}
+		if err := r.program.Check(args); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
 		}
 		if !r.launch(args) {
-			return true
+			break
 		}
 	}
-	return true
+	return nil
 }
 
 // launch waits for a slot, and leaves the slow work of starting a process to a
@@ -94,19 +116,27 @@ func (r *runner) feed(in io.Reader) bool {
 func (r *runner) launch(args []string) bool {
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
-	slot := r.acquire()
-	if slot == nil {
+	j := &job{runner: r}
+	if r.printer != nil {
+		var ok bool
+		if j.out, ok = r.printer.Add(r.admit, ""); !ok {
+			r.cutShort.Store(true)
+			return false
+		}
+	}
+	if j.slot = r.acquire(r.admit); j.slot == nil {
+		j.end()
 		return false
 	}
-	if r.trace && errors.Is(r.printTrace(args), syscall.EPIPE) {
-		r.abort(&exit.Error{Code: exitClosedPipe})
-		slot.Release(context.Canceled)
+	if r.trace && j.out == nil && errors.Is(r.printTrace(args), syscall.EPIPE) {
+		r.abort(exitClosedPipe)
+		j.slot.Release(context.Canceled)
 		return false
 	}
-	if r.pool.Fixed == 1 || r.pool.Max == 1 {
-		r.job(slot, args) // so that even one that is tried again keeps its place
+	if r.pool.Fixed == 1 {
+		j.run(args) // so that even one that is tried again keeps its place
 	} else {
-		r.running.Go(func() { r.job(slot, args) })
+		r.running.Go(func() { j.run(args) })
 	}
 	return true
 }
@@ -117,32 +147,51 @@ func (r *runner) printTrace(args []string) (err error) {
 	return err
 }
 
-// acquire returns nil if no more commands may start.
-func (r *runner) acquire() *jobs.Slot {
-	slot, err := r.jobs.Acquire(r.admit)
+// acquire returns nil if ctx ends, or if no command can start.
+func (r *runner) acquire(ctx context.Context) *jobs.Slot {
+	slot, err := r.jobs.Acquire(ctx)
 	if err == nil {
-		if err = r.admit.Err(); err == nil {
+		if err = ctx.Err(); err == nil {
 			return slot
 		}
 		slot.Release(err)
-	} else if r.admit.Err() == nil {
-		r.cannotStart(exitOther, err)
+	} else if ctx.Err() == nil {
+		r.abort(exitOther)
+		if r.firstUnusable() {
+			r.warn("%v", err)
+		}
 	}
 	r.cutShort.Store(true)
 	return nil
 }
 
+// firstUnusable reports whether it is still to be said that commands can't start.
+func (r *runner) firstUnusable() bool { return r.unusable.CompareAndSwap(false, true) }
+
+// abort lets no more commands start. The first code is kept.
+func (r *runner) abort(code int) {
+	r.aborted.CompareAndSwap(0, int32(code))
+	r.drain()
+}
+
 func (r *runner) outcome(inputOK bool) error {
-	if i, ok := errors.AsType[*jobs.Interrupt](context.Cause(r.interrupt)); ok {
+	cause := context.Cause(r.interrupt)
+	if i, ok := errors.AsType[*jobs.Interrupt](cause); ok {
 		return exit.Signalled(i.Signal)
 	}
-	aborted := context.Cause(r.admit)
+	aborted := int(r.aborted.Load())
 	switch {
+	case errors.Is(cause, output.ErrClosedPipe) && r.trace && output.Unread(os.Stderr):
+		return &exit.Error{Code: exitClosedPipe}
+	case errors.Is(cause, output.ErrClosedPipe): // it would have killed a command that wrote for itself
+		return &exit.Error{Code: exitKilled}
+	case cause != nil:
+		return &exit.Error{Code: exitOther, Err: cause}
 	// In GNU xargs, an earlier failure hides an abort that left something unrun.
-	case r.failed.Load() && (aborted == nil || r.cutShort.Load()):
+	case r.failed.Load() && (aborted == 0 || r.cutShort.Load() || r.unshown.Load() > 0):
 		return &exit.Error{Code: exitFailed}
-	case aborted != nil:
-		return aborted
+	case aborted != 0:
+		return &exit.Error{Code: aborted}
 	case !inputOK:
 		return &exit.Error{Code: exitOther}
 	}
