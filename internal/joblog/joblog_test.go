@@ -1,6 +1,7 @@
 package joblog
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,7 @@ import (
 )
 
 func done(t *testing.T, path string, onlySucceeded bool) (seqs []int) {
-	set, err := Done(path, onlySucceeded)
+	set, err := Read(path, onlySucceeded)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func TestSamples(t *testing.T) {
 }
 
 func TestLogTornAtAnyByte(t *testing.T) {
-	const entry = "2049\t:\t1.500\t     0.250\t1\t2\t0\t0\ta\x00b\n"
+	const entry = "2049\t:\t1.500000\t     0.250\t1\t2\t0\t0\ta\x00b\n"
 	whole := header + "1\t:\t1.000\t     0.001\t0\t0\t0\t0\ttrue\n"
 	for n := range len(whole) + 1 {
 		path := save(t, whole[:n])
@@ -55,7 +56,7 @@ func TestLogTornAtAnyByte(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := log.Write(Entry{2049, time.UnixMilli(1500), time.Second / 4, 1, 2, 0, 0, "a\nb"}); err != nil {
+		if err := log.Write(Entry{2049, time.UnixMilli(1500), time.Second / 4, 1, 2, 0, 0, "a\nb", nil}); err != nil {
 			t.Fatal(err)
 		}
 		log.Close()
@@ -70,23 +71,63 @@ func TestLogTornAtAnyByte(t *testing.T) {
 }
 
 func TestOtherFilesAreLeftAlone(t *testing.T) {
-	for _, text := range []string{"notes\nno last newline", "\xff\xfeS\x00"} {
-		path := save(t, text)
-		_, err := Open(path, true)
-		if got, _ := os.ReadFile(path); err == nil || string(got) != text {
-			t.Errorf("got %v, and %q", err, got)
+	for _, text := range []string{"notes\nno last newline", "\xff\xfeS\x00", "Seq\nACGT\n", "\n \nnotes\n", "1\t2\n"} {
+		for _, keep := range []bool{false, true} {
+			path := save(t, text)
+			_, err := Open(path, keep)
+			if got, _ := os.ReadFile(path); err == nil || string(got) != text {
+				t.Errorf("got %v, and %q", err, got)
+			}
 		}
+	}
+}
+
+// The sample has a block of --pipe, a command with {#}, and two inputs of -X.
+func TestSampleWithWork(t *testing.T) {
+	done, err := Read(filepath.Join("testdata", "flyball-work-1.tsv"), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := done.Claims()
+	if c.Any(Identify("cat", []byte("b\n"))) || !c.At(Identify("cat", []byte("a\n")), 1) || !c.At(Identify("echo 0 'a b'", nil), 2) ||
+		!c.At(Identify("echo x", nil), 3) || !c.At(Identify("echo y", nil), 3) {
+		t.Errorf("it has %v", done.items)
+	}
+}
+
+func TestEachPieceOfWorkIsClaimedOnce(t *testing.T) {
+	const repeats = 100_000
+	var text strings.Builder
+	for seq := range 2 * repeats { // each is there twice, as after a retry
+		fmt.Fprintf(&text, "%d\t:\t1.0\t1.0\t0\t0\t0\t0\trm './-a b'\n", seq%repeats+1)
+	}
+	done, err := Read(save(t, text.String()), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, id, requoted := done.Claims(), Identify("rm '-a b'", nil), Identify(`rm -a\ b`, nil)
+	if !c.At(id, 7) || c.At(id, 7) || c.Any(requoted) || c.Like(requoted, 7) || !c.Like(requoted, 8) {
+		t.Error("jobs 7 and 8 were not each claimed once")
+	}
+	left := 0
+	for c.Any(id) {
+		left++
+	}
+	if left != repeats-2 {
+		t.Errorf("%d were left", left)
 	}
 }
 
 func FuzzParse(f *testing.F) {
 	f.Add("7\t:\t1.0\t  0.1\t0\t0\t0\t0\ta\tb")
 	f.Add("7\t:\t18\t:\t1.0\t  0.1\t0\t0\t0\t0\ta")
+	f.Add("7\t:\t1.0\t  0.1\t0\t0\t0\t0\ta" + formatWork([]ID{{1, 2}}))
 	f.Fuzz(func(t *testing.T, line string) {
-		if seq, _, ok := parse(line); ok {
-			set := Set{}
-			if set.add(seq); !set.Has(seq) || set.Has(seq-1) {
-				t.Errorf("the set of %d is wrong", seq)
+		if r, ok := parse(line); ok {
+			var d Done
+			d.add(r)
+			if !d.Has(r.seq) || d.Has(r.seq-1) || !slices.Equal(parseWork(formatWork(r.work)), r.work) {
+				t.Errorf("%v is wrong", r)
 			}
 		}
 	})

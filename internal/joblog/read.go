@@ -1,71 +1,93 @@
 package joblog
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/flyball-go/flyball/internal/lines"
 )
 
-// A Set holds the numbers of jobs, a bit each. It is in pages, so that one huge
-// number costs no more than a small one.
-type Set map[int]*[pageBits / 64]uint64
+// maxLine is far above the longest command that an OS runs. More lets a damaged
+// log take more memory.
+const maxLine = 256 << 20
 
-const pageBits = 1024
-
-func (s Set) add(seq int) {
-	if s[seq/pageBits] == nil {
-		s[seq/pageBits] = new([pageBits / 64]uint64)
-	}
-	s[seq/pageBits][seq%pageBits/64] |= 1 << (seq % 64)
-}
-
-// Has reports whether seq is in s.
-func (s Set) Has(seq int) bool {
-	page := s[seq/pageBits]
-	return page != nil && page[seq%pageBits/64]&(1<<(seq%64)) != 0
-}
-
-// Done returns the jobs in the log at path, or only those that have succeeded.
+// Read returns the jobs in the log at path, or only those that have succeeded.
 // A log that does not exist has none. A torn line counts for nothing.
-func Done(path string, onlySucceeded bool) (Set, error) {
-	done := Set{}
+func Read(path string, onlySucceeded bool) (*Done, error) {
+	done := &Done{}
 	f, whole, err := openWhole(path)
 	if f == nil {
 		return done, err
 	}
 	defer f.Close()
-	for line, err := range lines.Read(io.NewSectionReader(f, 0, whole)) {
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if seq, succeeded, ok := parse(line); ok && (succeeded || !onlySucceeded) {
-			done.add(seq)
-		}
+
+	// Counting first spares a long log the copies of a growing slice.
+	n := 0
+	if err := scan(f, whole, func([]byte) { n++ }); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	done.items = make([]item, 0, n)
+	err = scan(f, whole, func(line []byte) {
+		if r, ok := parse(strings.TrimPrefix(string(line), "\ufeff")); ok && (r.succeeded || !onlySucceeded) {
+			done.add(r)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	slices.SortFunc(done.items, item.compare)
+	done.items = slices.Compact(done.items) // a job that was run again is still one job
 	return done, nil
+}
+
+func scan(f io.ReaderAt, size int64, each func(line []byte)) error {
+	lines := bufio.NewScanner(io.NewSectionReader(f, 0, size))
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	for lines.Scan() {
+		each(lines.Bytes())
+	}
+	return lines.Err()
+}
+
+// A row is what resuming needs of an entry.
+type row struct {
+	seq       int
+	succeeded bool
+	foreign   bool // parallel or the first release wrote it
+	work      []ID
 }
 
 // parse reads an entry. It checks every field, since parallel writes its next
 // entry straight after a torn one.
-func parse(line string) (seq int, succeeded, ok bool) {
+func parse(line string) (r row, ok bool) {
 	fields := strings.SplitN(line, "\t", 9)
 	if len(fields) < 9 {
-		return 0, false, false
+		return r, false
 	}
 	for _, field := range fields[2:8] {
 		if _, err := strconv.ParseFloat(strings.TrimSpace(field), 64); err != nil {
-			return 0, false, false
+			return r, false
 		}
 	}
 	seq, err := strconv.Atoi(fields[0])
-	return seq, fields[6] == "0" && fields[7] == "0", err == nil && seq > 0
+	if err != nil || seq < 1 || seq > math.MaxInt32 {
+		return r, false
+	}
+	r = row{seq: seq, succeeded: fields[6] == "0" && fields[7] == "0", work: parseWork(fields[8])}
+	_, decimals, _ := strings.Cut(fields[2], ".")
+	r.foreign = len(decimals) <= 3
+	if r.work == nil {
+		sent, _ := strconv.Atoi(fields[4]) // if it is no count of bytes, there were none
+		r.work = []ID{Summary(fields[8], sent)}
+	}
+	return r, true
 }
 
 // openWhole opens the log at path, and returns the size of its whole lines. The
@@ -116,9 +138,13 @@ func check(head string) error {
 	if strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff") {
 		return errors.New("a job log in UTF-16 can't be added to: save it as UTF-8")
 	}
-	first, _, _ := strings.Cut(strings.TrimLeft(head, "\ufeff\r\n"), "\n")
-	if _, _, entry := parse(first); !entry && !strings.HasPrefix(header, strings.TrimRight(first, " \t\r")) {
-		return errors.New("it is not a job log: its first line is neither the header nor a job, in columns parted by tabs")
+	head = strings.TrimLeft(head, "\ufeff\r\n")
+	first, _, _ := strings.Cut(head, "\n")
+	_, isEntry := parse(first)
+	isHeader := strings.TrimRight(first, " \t\r")+"\n" == header
+	isTornHeader := strings.HasPrefix(header, head)
+	if !isEntry && !isHeader && !isTornHeader {
+		return errors.New("it is not a job log, so it is left alone: its first line is neither the header nor a job, in columns parted by tabs")
 	}
 	return nil
 }

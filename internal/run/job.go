@@ -55,7 +55,11 @@ func (j *job) run(slot *jobs.Slot) {
 		slot = j.acquire()
 		j.retrying.add(-1)
 	}
-	j.out.End(0, nil) // it is left for --resume
+	// It is left for --resume, whose output must go on from where this run's stops.
+	if !j.racing() {
+		j.out.Last()
+	}
+	j.out.End(0, nil)
 }
 
 // attempt runs j once. An error means that the machine had no room for it.
@@ -105,6 +109,7 @@ func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bo
 	}
 	if j.record(Status(e)) {
 		j.say("job %d %s: %s", j.seq, j.halt.verb(), j.command)
+		j.out.Insist()
 	}
 	return e, 0, false
 }
@@ -145,12 +150,12 @@ func (j *job) print(e jobs.Exit) {
 	}
 	entry := joblog.Entry{
 		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(len(j.stdin)), Received: j.out.Size(),
-		Code: e.Code, Signal: int(e.Signal), Command: j.command,
+		Code: e.Code, Signal: int(e.Signal), Command: j.command, Work: j.work(j.task),
 	}
 	if e.TimedOut {
 		entry.Code = -1
 	}
-	j.out.End(len(entry.Command), func() {
+	j.out.End(len(entry.Command)+16*len(entry.Work), func() {
 		if err := r.log.Write(entry); err != nil {
 			r.abort(err)
 		}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/term"
 
@@ -19,10 +18,6 @@ import (
 	"github.com/flyball-go/flyball/internal/progress"
 	"github.com/flyball-go/flyball/internal/sensor"
 )
-
-// lastWords is how long an interrupted run waits for its output to be read.
-// Longer logs more jobs that had ended, and makes Ctrl-C slower under a pager.
-const lastWords = 500 * time.Millisecond
 
 // A runner is one run.
 type runner struct {
@@ -186,11 +181,14 @@ func (r *runner) wait() {
 	case <-printed:
 	case <-r.interrupt.Done():
 		r.alive.waitBelow(context.Background(), 1)
-		select {
-		case <-printed:
-		case <-time.After(lastWords):
-		}
+		r.printer.Hurry(printed)
 	}
+}
+
+// racing reports whether the run is after the output of the first jobs to end,
+// wherever they are in the order, and can't be resumed.
+func (r *runner) racing() bool {
+	return r.log == nil && (r.halt.on == "success" || r.halt.on == "done")
 }
 
 // fail keeps err for the end, unless it is nil or not the first.
