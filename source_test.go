@@ -3,10 +3,13 @@ package flyball_test
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -80,4 +83,24 @@ func TestStopRaisesPanicOfSource(t *testing.T) {
 	items, stop := flyball.FromSeq(func(func(int) bool) { explode() }).Chan(t.Context())
 	<-items
 	wantExplosion(t, panicOf(func() { _ = stop() }))
+}
+
+func TestFromLines(t *testing.T) {
+	text := "\ufeffa\r\n\n\xff\rb\nc"
+	got, err := collect(t.Context(), flyball.FromLines(iotest.OneByteReader(strings.NewReader(text))))
+	if err != nil || !slices.Equal(got, []string{"a", "", "\xff\rb", "c"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestFromLinesYieldsNoPartOfABadLine(t *testing.T) {
+	for want, rest := range map[string]io.Reader{
+		"line 2: " + errBoom.Error():       iotest.ErrReader(errBoom),
+		"line 2: it is longer than 64 MiB": strings.NewReader(strings.Repeat("x", 64<<20)),
+	} {
+		got, err := collect(t.Context(), flyball.FromLines(io.MultiReader(strings.NewReader("a\nbb"), rest)))
+		if err == nil || err.Error() != want || !slices.Equal(got, []string{"a"}) {
+			t.Errorf("got %.20q, %v, want %s", got, err, want)
+		}
+	}
 }
