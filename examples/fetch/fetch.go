@@ -55,10 +55,10 @@ func (f *fetcher) fetch(ctx context.Context, t target) (status string, size int6
 	status = strconv.Itoa(resp.StatusCode)
 	if resp.StatusCode >= http.StatusBadRequest {
 		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // only to keep the connection
-		return status, 0, fmt.Errorf("%s: %s %s", t.url, status, http.StatusText(resp.StatusCode))
+		return status, 0, fmt.Errorf("%s: %s %s", t.shown(), status, http.StatusText(resp.StatusCode))
 	}
 	if size, err = f.save(t, resp.Body); err != nil {
-		return "failed", size, fmt.Errorf("%s: %w", t.url, err)
+		return "failed", size, fmt.Errorf("%s: %w", t.shown(), err)
 	}
 	return status, size, nil
 }
@@ -88,6 +88,6 @@ func (f *fetcher) report(t target, status string, size int64, failure error) err
 		f.failed++
 		fmt.Fprintf(f.stderr, "fetch: line %d: %v\n", t.line, failure)
 	}
-	_, err := fmt.Fprintf(f.stdout, "%d\t%s\t%d\t%s\n", t.line, status, size, t.url)
+	_, err := fmt.Fprintf(f.stdout, "%d\t%s\t%d\t%s\n", t.line, status, size, t.shown())
 	return err
 }

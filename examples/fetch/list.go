@@ -24,6 +24,23 @@ type target struct {
 	url  string
 }
 
+// shown returns t's URL with no password.
+func (t target) shown() string {
+	u, err := url.Parse(t.url)
+	if err != nil {
+		return hide(t.url)
+	}
+	return u.Redacted()
+}
+
+// hide drops all that may be a password from text that is not a valid URL.
+func hide(text string) string {
+	if at := strings.LastIndexByte(text, '@'); at >= 0 {
+		return "xxxxx" + text[at:]
+	}
+	return text
+}
+
 // readList returns the list's URLs by host. It checks them all before any is fetched.
 func readList(ctx context.Context, r io.Reader) (hosts [][]target, err error) {
 	index := map[string]int{}
@@ -69,14 +86,16 @@ func parseLine(text string) (*url.URL, error) {
 		}
 	}
 	if strings.ContainsFunc(text, unicode.IsSpace) {
-		return nil, fmt.Errorf("%.80q has white space: want one URL a line, ended by LF or CRLF, with %%20 for a space", text)
+		return nil, fmt.Errorf("%.80q has white space: want one URL a line, ended by LF or CRLF, with %%20 for a space", hide(text))
 	}
 	u, err := url.Parse(text)
-	if err != nil {
+	if err != nil && strings.Contains(text, "@") { // the cause may quote a part of the password
+		return nil, fmt.Errorf("%.80q is not a URL: in a password, write %%2F for /, %%3F for ?, %%23 for # and %%25 for %%", hide(text))
+	} else if err != nil {
 		return nil, fmt.Errorf("%.80q is not a URL: %w", text, errors.Unwrap(err))
 	}
 	if u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, fmt.Errorf("%.80q does not start with http:// or https:// and a host; a comment starts with #", text)
+		return nil, fmt.Errorf("%.80q does not start with http:// or https:// and a host; a comment starts with #", hide(text))
 	}
 	return u, nil
 }

@@ -5,7 +5,7 @@
 // The list, in FILE or on standard input, has a URL on each line. Blank lines and
 // those that start with # are skipped. As each URL ends, fetch prints its line's
 // number, the status or "failed", the bytes and the URL, with tabs between. With -o
-// it saves each body in DIR, under its line's number.
+// it saves each body in DIR, under its line's number. A URL's password is never printed.
 //
 // It exits with 1 if any URL failed or had an error status, and says why on
 // standard error.

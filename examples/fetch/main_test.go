@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -103,4 +104,32 @@ func TestSickHostsSlowNoOther(t *testing.T) {
 			t.Errorf("%d ended, %d failed and %d were late; error %v", f.ended, f.failed, late.Load(), err)
 		}
 	})
+}
+
+func TestPasswordIsSentAndNeverPrinted(t *testing.T) {
+	var said strings.Builder
+	f := &fetcher{stdout: &said, stderr: &said, client: &http.Client{Transport: &flyhttp.Transport{
+		Base: base(func(r *http.Request) (*http.Response, error) {
+			if _, password, _ := r.BasicAuth(); password != "secret" {
+				t.Errorf("the password sent is %q", password)
+			}
+			switch r.URL.Path {
+			case "/gone":
+				return &http.Response{StatusCode: http.StatusNotFound}, nil
+			case "/torn":
+				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))}, nil
+			}
+			return nil, io.ErrClosedPipe
+		}),
+	}}}
+	for _, line := range []string{
+		"http://me:secret@a/gone", "http://me:secret@a/torn", "http://me:secret@a/down",
+		"ftp://me:secret@a/", "me:secret@a/", "http://me:secret@a/b c", "http://me:secret/x@a/",
+	} {
+		hosts, err := readList(t.Context(), strings.NewReader(line))
+		fmt.Fprintln(&said, err, f.fetchAll(t.Context(), hosts))
+	}
+	if got := said.String(); strings.Contains(got, "secret") || strings.Count(got, "\thttp://me:xxxxx@a/") != 3 {
+		t.Errorf("it said:\n%s", got)
+	}
 }
