@@ -34,8 +34,9 @@ func Register(p metric.MeterProvider, s Sources) (metric.Registration, error) {
 		}
 		all = append(all, instruments[i])
 	}
+	totals := &measure.Totals{Sources: measure.Sources(s)}
 	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		for series, v := range measure.Sources(s).Read() {
+		for series, v := range totals.Read() {
 			m := measure.Metrics[series.Metric]
 			attributes := []attribute.KeyValue{attribute.String("flyball."+m.Subject+".name", series.Subject)}
 			if m.Kind != "" {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"slices"
+	"strings"
 	"testing"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -63,5 +65,38 @@ func TestStagesOutcomesAndUnregister(t *testing.T) {
 	}
 	if err := r.Unregister(); err != nil || len(collect(reader)) > 0 {
 		t.Errorf("still collected: %v", err)
+	}
+}
+
+func TestCountersNeverFall(t *testing.T) {
+	var m flyball.Monitor
+	items, done := 0, int64(0)
+	source := flyball.FromSeq(func(yield func(int) bool) { slices.Values(make([]int, items))(yield) })
+	stream := flyball.Stream(source, func(_ context.Context, i int) (int, error) { return i, nil }, flyball.WithMonitor(&m))
+	steady := func() []flyball.Stats { return []flyball.Stats{{Name: "host", Succeeded: 5}} }
+	dropped := func() []flyball.Stats { return []flyball.Stats{{Name: "host", Succeeded: done}} }
+
+	reader := sdk.NewManualReader(sdk.WithTemporalitySelector(sdk.DeltaTemporalitySelector))
+	sources := flyotel.Sources{Monitors: []*flyball.Monitor{&m}, Sets: []func() []flyball.Stats{steady, dropped}}
+	if _, err := flyotel.Register(sdk.NewMeterProvider(sdk.WithReader(reader)), sources); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ items, attempts int }{{1000, 1005}, {10, 10}} {
+		items, done = c.items, int64(c.items)
+		for _, err := range stream.All(t.Context()) {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := collect(reader)
+		if got["flyball.stage.items flyball.stage.name=Stream"] != float64(c.items) ||
+			got["flyball.limiter.attempts flyball.limiter.name=host,flyball.limiter.outcome=succeeded"] != float64(c.attempts) {
+			t.Errorf("after a run of %d, got %v", c.items, got)
+		}
+		for name, delta := range got {
+			if strings.HasPrefix(name, "flyball.stage.time") && delta < 0 {
+				t.Errorf("%s fell by %v", name, -delta)
+			}
+		}
 	}
 }

@@ -31,11 +31,11 @@ var Metrics = [...]Metric{
 	attempts: {"limiter_attempts_total", "limiter.attempts", "{attempt}", "Attempts that have succeeded, failed or been refused.", "limiter", "outcome", true},
 
 	stageLimit: {"stage_limit", "stage.limit", "{task}", "The most tasks of the stage at once.", "stage", "", false},
-	items:      {"stage_items_total", "stage.items", "{item}", "Items that have passed through in the latest run.", "stage", "", true},
+	items:      {"stage_items_total", "stage.items", "{item}", "Items that have passed through.", "stage", "", true},
 	batch:      {"stage_batch_items", "stage.batch.size", "{item}", "Items in a task.", "stage", "", false},
 	buffered:   {"stage_buffer_items", "stage.buffer.usage", "{item}", "Items read and not yet consumed.", "stage", "", false},
 	buffer:     {"stage_buffer_limit_items", "stage.buffer.limit", "{item}", "The most items that may be read ahead.", "stage", "", false},
-	seconds:    {"stage_seconds_total", "stage.time", "s", "Time spent starved, busy or blocked in the latest run.", "stage", "state", true},
+	seconds:    {"stage_seconds_total", "stage.time", "s", "Time spent starved, busy or blocked.", "stage", "state", true},
 }
 
 const (
@@ -61,23 +61,41 @@ type Series struct {
 // series may appear only once.
 func (s Sources) Read() map[Series]float64 {
 	values := map[Series]float64{}
+	for r, v := range s.readings() {
+		values[r.Series] += v
+	}
+	return values
+}
+
+// A reading is one source's share of a series.
+type reading struct {
+	Series
+	list, stage int // tell sources of one name apart
+}
+
+func (s Sources) readings() map[reading]float64 {
+	values := map[reading]float64{}
 	var name string
+	var list, number int
 	add := func(metric int, kind string, v float64) {
-		values[Series{metric, strings.ToValidUTF8(cmp.Or(name, "unnamed"), "\uFFFD"), kind}] += v
+		series := Series{metric, strings.ToValidUTF8(cmp.Or(name, "unnamed"), "\uFFFD"), kind}
+		values[reading{series, list, number}] += v
 	}
-	for _, l := range s.limiters() {
-		name = l.Name
-		add(limit, "", float64(l.Limit))
-		add(tasks, "running", float64(l.InFlight))
-		add(tasks, "waiting", float64(l.Waiting))
-		add(pace, "", l.Pace)
-		add(attempts, "succeeded", float64(l.Succeeded))
-		add(attempts, "failed", float64(l.Failed))
-		add(attempts, "refused", float64(l.Refused))
+	for i, set := range s.limiters() {
+		for _, l := range set {
+			name, list = l.Name, i
+			add(limit, "", float64(l.Limit))
+			add(tasks, "running", float64(l.InFlight))
+			add(tasks, "waiting", float64(l.Waiting))
+			add(pace, "", l.Pace)
+			add(attempts, "succeeded", float64(l.Succeeded))
+			add(attempts, "failed", float64(l.Failed))
+			add(attempts, "refused", float64(l.Refused))
+		}
 	}
-	for _, m := range s.Monitors {
-		for _, stage := range m.Stages() {
-			name = stage.Name
+	for i, m := range s.Monitors {
+		for j, stage := range m.Stages() {
+			name, list, number = stage.Name, i, j
 			add(stageLimit, "", float64(stage.Limit))
 			add(items, "", float64(stage.Items))
 			add(batch, "", float64(stage.Batch))
@@ -91,12 +109,12 @@ func (s Sources) Read() map[Series]float64 {
 	return values
 }
 
-func (s Sources) limiters() (stats []flyball.Stats) {
+func (s Sources) limiters() (sets [][]flyball.Stats) {
 	for _, l := range s.Limiters {
-		stats = append(stats, l.Stats())
+		sets = append(sets, []flyball.Stats{l.Stats()})
 	}
 	for _, set := range s.Sets {
-		stats = append(stats, set()...)
+		sets = append(sets, set())
 	}
-	return stats
+	return sets
 }
