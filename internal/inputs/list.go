@@ -96,7 +96,7 @@ func (l *List) Read(named func(names []string)) Seq {
 }
 
 // Uses returns the columns that a command uses, given their names if there is a
-// header. They count from 1, or from the end if negative.
+// header. They count from 1, or from the end if negative; 0 asks for none.
 type Uses func(names []string) (columns []int, err error)
 
 // ReadFor yields the inputs of a command, and fails at a row that lacks a column

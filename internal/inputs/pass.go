@@ -84,7 +84,7 @@ func (p *pass) check(rows []row, input []string) (err error) {
 			i = len(input) + column
 		}
 		r, present := rowAt(rows, i), 0 <= i && i < len(input)
-		if !p.flags.isTable(r.source) || present && trim(input[i]) != "" {
+		if column == 0 || !p.flags.isTable(r.source) || present && trim(input[i]) != "" {
 			continue
 		}
 		name := fmt.Sprint(column)

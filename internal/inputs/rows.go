@@ -78,7 +78,7 @@ func (s *shape) fit(cells []string) ([]string, error) {
 	case s.header == nil:
 		s.width = len(cells)
 	case len(cells) > width && !blank(cells[width:]):
-		return nil, fmt.Errorf("it has %d cells, and the header has only %.40q: remove any title above the header, and quote a cell that holds the separator", len(cells), s.header)
+		return nil, fmt.Errorf("it has %d cells, and the header has only %.40q: look for another separator than --colsep's, a title above the header, or a cell that needs quotes", len(cells), s.header)
 	case width > 1 && slices.Equal(cells, s.header):
 		return nil, errors.New("it repeats the header: remove it")
 	case s.followed:

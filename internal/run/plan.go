@@ -86,10 +86,15 @@ func (p *plan) forColumns(names []string) (t *template.Template, columns []int, 
 		}
 	}
 	columns = t.Columns()
-	if p.maxArgs > 1 || p.fill { // the numbers run on through a job's rows
-		columns = slices.DeleteFunc(columns, func(c int) bool { return c < 0 || c > max(1, len(names)) })
+	if p.maxArgs <= 1 && (!p.fill || p.maxArgs >= 0) {
+		return t, columns, nil
 	}
-	return t, columns, nil
+	// A job has several rows, and the numbers run on through them.
+	pastFirstRow := func(c int) bool { return c <= 0 || c > max(1, len(names)) }
+	if (p.inputs.Header || p.fill) && len(columns) > 0 && !slices.ContainsFunc(columns, pastFirstRow) {
+		return nil, nil, errors.New("-n, -N and -X give a job several inputs, and the command would drop all but the first: use {}")
+	}
+	return t, slices.DeleteFunc(columns, pastFirstRow), nil
 }
 
 func (p *plan) fromInputs(yield func(task, error) bool) {

@@ -67,6 +67,8 @@ func TestBadTablesStartNoJob(t *testing.T) {
 		{"--csv echo {3} :::: t ::: x", "a,b\nc\n", "t: line 2: it has 1 cells"},
 		{"--csv echo {2} ::: x y :::: t", "a,b\n,c\n", "t: line 2: the command uses {2}"},
 		{"--csv echo {1} :::: t ::: x y", "a,b\n,c\n", "t: line 2: the command uses {1}"},
+		{"-X " + named, "id,dir\n1,a\n2,b\n", "would drop all but the first"},
+		{named, "id;dir\n1;a,b\n", "another separator"},
 		{"--csv --colsep ,+ echo", "", "one character"},
 		{"echo ::: a b c :::+ x y", "", "source 2 has ended, and has nothing to pair with source 1: value 3"},
 		{"echo ::: 1 2 :::: t ::::+ two", "a\n", "t has ended, and has nothing to pair with two: line 2"},

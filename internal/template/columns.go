@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// Columns returns the columns that t picks out by name or number. They count from
-// 1, or from the end if negative.
+// Columns returns the columns that t uses. They count from 1, or from the end if
+// negative, and 0 is all of them.
 func (t *Template) Columns() (columns []int) {
 	for _, s := range t.spans {
 		for _, p := range s.parts {
-			if p.hole != nil && p.hole.column != 0 {
+			if p.hole != nil && !p.hole.counter() {
 				columns = append(columns, p.hole.column)
 			}
 		}
