@@ -86,45 +86,13 @@ func (o *options) check(dash int, args []string) error {
 		return errors.New("a command must follow --")
 	case len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
 		return errors.New("give a file, or a command after --")
-	}
-	return o.checkPage()
-}
-
-// checkPage fails before a long run, and keeps "--html *.log" from overwriting evidence.
-func (o *options) checkPage() error {
-	if o.html == "" {
+	case o.html == "":
 		return nil
 	}
-	info, err := os.Stat(o.html)
-	if err == nil && (info.Mode().IsRegular() && info.Size() > 0 && !isPage(o.html)) {
-		return fmt.Errorf("--html: %s exists and is not a page, so it will not be overwritten", o.html)
-	}
-	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil // opening a pipe would wait for its reader
-	}
-	f, openErr := os.OpenFile(o.html, os.O_WRONLY|os.O_CREATE, 0o666)
-	if openErr != nil {
-		return fmt.Errorf("--html: %w", openErr)
-	}
-	if f.Close(); err != nil {
-		return os.Remove(o.html)
+	if err := page.CheckPath(o.html); err != nil {
+		return fmt.Errorf("--html: %w", err)
 	}
 	return nil
-}
-
-func isPage(path string) bool {
-	name := strings.ToLower(path)
-	if strings.HasSuffix(name, ".html") || strings.HasSuffix(name, ".htm") {
-		return true
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	first := make([]byte, 1)
-	_, _ = f.Read(first)
-	return first[0] == '<'
 }
 
 func (o *options) print(title string, r verdict.Report, t page.Timeline) (err error) {

@@ -64,7 +64,7 @@ func TestFilesAndStandardInput(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	precious := filepath.Join(t.TempDir(), "a.log")
-	if err := os.WriteFile(precious, []byte("SCHED"), 0o600); err != nil {
+	if err := os.WriteFile(precious, []byte("<14>Jan  2 03:04:05 host app: SCHED"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for want, args := range map[string][]string{
@@ -210,4 +210,16 @@ func TestGoTool(t *testing.T) {
 			t.Errorf("got %q and %v", stdout.String(), err)
 		}
 	})
+}
+
+func TestChildrenKeepTheirStandardError(t *testing.T) {
+	cmd := explain(t, "--json", "--", "go", "run", "-C", "testdata", "./parent")
+	cmd.Env = append(cmd.Env, "GODEBUG=http2client=0")
+	r, stderr, code := object(t, cmd)
+	if !strings.Contains(stderr, `"GODEBUG=http2client=0" <nil>`) || code != 0 {
+		t.Errorf("got %q and code %d", stderr, code)
+	}
+	if strings.Contains(r.Summary, "no line of a Go runtime") {
+		t.Errorf("the parent was not watched: %v", r)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flyball-go/flyball/internal/cli"
 	"github.com/flyball-go/flyball/internal/exit"
 	"github.com/flyball-go/flyball/internal/jobs"
+	"github.com/flyball-go/flyball/internal/page"
 	"github.com/flyball-go/flyball/internal/progress"
 )
 
@@ -50,9 +51,14 @@ memory limit. Ctrl-C ends the run under way and reports the rest.`,
 }
 
 func execute(ctx context.Context, c *config) error {
-	if err := writable(c.html); err != nil {
-		return fmt.Errorf("--html: %w", err)
+	if c.html != "" {
+		if err := page.CheckPath(c.html); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
 	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go refusePipedInput(os.Stdin, end)
 	ctx, stop := jobs.Interruptible(ctx)
 	defer stop()
 	l, err := newLauncher(c)
@@ -64,6 +70,9 @@ func execute(ctx context.Context, c *config) error {
 	s := &sweep{config: c, run: l.run, status: newStatus(os.Stderr, c.quiet)}
 	err = s.measure(ctx)
 	s.status.clear()
+	if errors.Is(context.Cause(ctx), errPiped) {
+		return errPiped
+	}
 	if r := s.report(err != nil); len(r.Curves) > 0 {
 		err = errors.Join(err, publish(r, c))
 		if err == nil && !slices.ContainsFunc(r.Curves, curve.scored) {
@@ -91,18 +100,15 @@ func publish(r *report, c *config) error {
 	return err
 }
 
-// writable finds a bad path before the sweep rather than after it, and changes nothing.
-func writable(path string) error {
-	if path == "" {
-		return nil
+var errPiped = errors.New("standard input is a pipe with data, which can't be given afresh to each run: save it and use < FILE, or use < /dev/null")
+
+// refusePipedInput ends the sweep if data arrives, since its runs would be timed on
+// none. It can't be asked beforehand: an idle pipe, as under CI, may never close.
+func refusePipedInput(stdin *os.File, end context.CancelCauseFunc) {
+	if info, err := stdin.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return
 	}
-	_, missing := os.Lstat(path)
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
+	if n, _ := stdin.Read(make([]byte, 1)); n > 0 {
+		end(errPiped)
 	}
-	if err = f.Close(); missing != nil {
-		return os.Remove(path)
-	}
-	return err
 }

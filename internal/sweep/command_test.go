@@ -179,3 +179,21 @@ func TestMistakesAreNamedBeforeAnythingRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestPipedInputAndOtherFilesAreRefused(t *testing.T) {
+	clitest.Need(t, "sleep")
+	data := filepath.Join(t.TempDir(), "urls.txt")
+	if err := os.WriteFile(data, []byte("precious"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for want, args := range map[string][]string{
+		"not be overwritten": {"sweep", "--html", data, "sleep", "600"},
+		"is a pipe":          {"sweep", "sleep", "600"},
+	} {
+		cmd := clitest.Command(t, args...)
+		cmd.Stdin = strings.NewReader("data")
+		if said, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(said), want) {
+			t.Errorf("%q gave %q, %v", args, said, err)
+		}
+	}
+}

@@ -33,7 +33,7 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 
 	debug := parseDebug(os.Getenv("GODEBUG"))
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env = append(os.Environ(), "GODEBUG="+debug.with(), "FLYBALL_RECORD="+filepath.Join(dir, recordingName))
+	cmd.Env = append(os.Environ(), "GODEBUG="+debug.with(), ownDebug+"="+os.Getenv("GODEBUG"), "FLYBALL_RECORD="+filepath.Join(dir, recordingName))
 	cmd.Stdin, cmd.Stdout = os.Stdin, stdout
 
 	var logErr error
@@ -88,8 +88,8 @@ func (d debug) with() string {
 
 // asked reports whether the user switched on lines of this kind.
 func (d debug) asked(line []byte) bool {
-	if bytes.HasPrefix(line, []byte("gc ")) {
-		return d.on("gctrace")
+	if bytes.HasPrefix(line, []byte("SCHED ")) {
+		return d.on("schedtrace")
 	}
-	return d.on("schedtrace")
+	return d.on("gctrace")
 }

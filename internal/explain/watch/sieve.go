@@ -14,6 +14,7 @@ var shapes = slices.Concat(
 	product([]string{"gc # @#s #%"}, []string{"", " (checking for goroutine leaks)"},
 		[]string{": #+#+# ms clock, #+#/#/#+# ms cpu, #->#-># MB, # MB goal, "}, []string{"", "# MB stacks, # MB globals, "},
 		[]string{"# P\n", "# P (forced)\n"}),
+	[]string{"GC forced\n"}, // after two minutes with no collection
 )
 
 func product(parts ...[]string) []string {
@@ -119,7 +120,7 @@ func (s *sieve) Write(p []byte) (int, error) {
 
 // take returns how much of the start of p is the runtime's.
 func (s *sieve) take(p []byte, fresh bool) int {
-	if bytes.HasPrefix(p, []byte("SCHED ")) || bytes.HasPrefix(p, []byte("gc ")) {
+	if bytes.HasPrefix(p, []byte("SCHED ")) || bytes.HasPrefix(p, []byte("gc ")) || isForced(p) {
 		if l, n := (partial{rest: shapes}).claim(p, sure); n >= sure || n > 0 && fresh {
 			if s.open = slices.Insert(s.open, 0, l); len(s.open) > maxOpen {
 				s.abandon(maxOpen)
@@ -136,6 +137,12 @@ func (s *sieve) take(p []byte, fresh bool) int {
 		}
 	}
 	return 0
+}
+
+// isForced reports whether p begins with the whole of that line, which is too short
+// to be sure of in part. Its newline may come in another write.
+func isForced(p []byte) bool {
+	return bytes.HasPrefix(p, []byte("GC forced\n")) || string(p) == "GC forced"
 }
 
 func (s *sieve) finish(i int) {

@@ -78,3 +78,10 @@ func FuzzSieve(f *testing.F) {
 		}
 	})
 }
+
+func TestForcedCollection(t *testing.T) {
+	runtime, program := sift("GC forced\n", "GC forced by us\n", "GC forced", "\n", "GC\n")
+	if !slices.Equal(runtime, []string{"GC forced\n", "GC forced\n"}) || program != "GC forced by us\nGC\n" {
+		t.Errorf("got %q and %q", runtime, program)
+	}
+}

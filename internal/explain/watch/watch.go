@@ -31,6 +31,9 @@ func Command(dir string, args, probe []string, stdout io.Writer) (r Run, err err
 	if at := goVerb(args); at == 0 {
 		r.Ending, err = Probe(dir, args, stdout)
 	} else if args, err = withExec(args, at, probe); err == nil {
+		if args, err = withOverlay(dir, args, at); err != nil {
+			return r, err
+		}
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
 		r.Ending, err = run(cmd, func() []*os.Process { return probes(dir) })
@@ -56,30 +59,40 @@ func Command(dir string, args, probe []string, stdout io.Writer) (r Run, err err
 
 // goVerb returns where -exec belongs in a go run or go test, and otherwise 0.
 func goVerb(args []string) int {
-	pastDir := func(i int) int { // -C must be the first flag
-		switch {
-		case i < len(args) && args[i] == "-C":
-			return min(i+2, len(args))
-		case i < len(args) && strings.HasPrefix(args[i], "-C="):
-			return i + 1
-		}
-		return i
-	}
-	name, verb := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), pastDir(1)
+	name, verb := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), pastDir(args, 1)
 	if name != "go" && name != "gotip" && !strings.HasPrefix(name, "go1.") || verb == len(args) || args[verb] != "run" && args[verb] != "test" {
 		return 0
 	}
-	return pastDir(verb + 1)
+	return pastDir(args, verb+1)
 }
 
-func withExec(args []string, at int, probe []string) ([]string, error) {
+// pastDir skips a -C at i, which must be the go tool's first flag.
+func pastDir(args []string, i int) int {
+	switch {
+	case i < len(args) && args[i] == "-C":
+		return min(i+2, len(args))
+	case i < len(args) && strings.HasPrefix(args[i], "-C="):
+		return i + 1
+	}
+	return i
+}
+
+// hasFlag reports whether the go tool is given a flag, after its verb.
+func hasFlag(args []string, at int, flag string) bool {
 	for _, a := range args[at:] {
 		if a == "-args" || strings.HasSuffix(a, ".go") || strings.HasPrefix(a, ".") && args[at-1] == "run" {
 			break // the rest is the program's
 		}
-		if name, _, _ := strings.Cut(a, "="); name == "-exec" || name == "--exec" {
-			return nil, errors.New("explain needs the go tool's -exec flag for itself: build the program, and explain the binary")
+		if name, _, _ := strings.Cut(a, "="); name == flag || name == "-"+flag {
+			return true
 		}
+	}
+	return false
+}
+
+func withExec(args []string, at int, probe []string) ([]string, error) {
+	if hasFlag(args, at, "-exec") {
+		return nil, errors.New("explain needs the go tool's -exec flag for itself: build the program, and explain the binary")
 	}
 	var words []string
 	for _, w := range probe {
