@@ -15,8 +15,8 @@ type dismissal struct {
 }
 
 // press tells whichever of g's groups are due to be told, and reports whether any
-// lives. Offshoots wait for the job's own group to go, since their parent may pass
-// the signal on, and a second one would cut their cleaning up short.
+// lives. A nested flyball is left to tell its own jobs, since a second signal
+// would cut their cleaning up short.
 func (d *dismissal) press(g *group) bool {
 	if d.told == nil {
 		d.told = make(map[int]syscall.Signal)
@@ -24,7 +24,7 @@ func (d *dismissal) press(g *group) bool {
 		g.thaw() // a stopped process can't act on it
 	}
 	alive := d.pressOne(g.pid)
-	if !alive {
+	if !alive || !g.nested {
 		for _, id := range g.offshoots {
 			alive = d.pressOne(id) || alive
 		}

@@ -27,19 +27,20 @@ type group struct {
 	// offshoots are the groups that the job's processes had made at the latest
 	// sample, as timeout(1) does. A daemon, which has a session of its own, is none.
 	offshoots []int
+	nested    bool // the job runs flyball, whose jobs those may be
 }
 
 // hold keeps the number of a group that has outlived its leader, by putting in it
 // a child that exits at once and is not reaped until release.
-func (g *group) hold() bool {
-	if syscall.Kill(-g.pid, 0) != nil {
-		return false
+func (g *group) hold() {
+	if g.anchor != 0 || !exists(g.pid) {
+		return
 	}
-	var err error
 	attr := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setpgid: true, Pgid: g.pid}}
-	g.anchor, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", ":"}, attr)
-	return err == nil
+	g.anchor, _ = syscall.ForkExec("/bin/sh", []string{"sh", "-c", ":"}, attr) // 0 on failure
 }
+
+func exists(group int) bool { return syscall.Kill(-group, 0) == nil }
 
 // release lets what is left of g outlive the command.
 func (g *group) release() {
@@ -60,9 +61,9 @@ func bury(pid int) {
 var session, _ = unix.Getsid(0)
 
 // branch notes the other groups that are now in the job's tree.
-func (g *group) branch(groups []int) {
+func (g *group) branch(u tree.Usage) {
 	ours, _ := unix.Getpgid(0)
-	groups = slices.DeleteFunc(groups, func(id int) bool {
+	groups := slices.DeleteFunc(u.Groups, func(id int) bool {
 		s, err := unix.Getsid(id)
 		if err != nil { // its leader has gone
 			return !slices.Contains(g.offshoots, id)
@@ -77,7 +78,7 @@ func (g *group) branch(groups []int) {
 	for _, id := range groups {
 		g.warden.add(id)
 	}
-	g.offshoots = groups
+	g.offshoots, g.nested = groups, u.Nested
 }
 
 // signal sends sig to the job's own group.
@@ -133,6 +134,9 @@ func (p *Process) reap() bool {
 	p.lockSettled()
 	defer p.mu.Unlock()
 	if !p.exited {
+		if slices.ContainsFunc(p.offshoots, exists) {
+			p.hold() // or the job would count as gone with its own group
+		}
 		p.collect(0)
 	}
 	return p.exited
@@ -158,7 +162,10 @@ func (p *Process) collect(options int) (stop syscall.Signal) {
 	default:
 		return status.StopSignal()
 	}
-	p.exited, p.reaped = true, p.ending || !p.hold()
+	if !p.ending {
+		p.hold()
+	}
+	p.exited, p.reaped = true, p.anchor == 0
 	if p.reaped {
 		p.warden.remove(p.pid) // the number is no longer ours
 	}

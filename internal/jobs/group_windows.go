@@ -81,9 +81,9 @@ func (d *dismissal) press(g *group) bool {
 // have offshoots: it holds all that the job starts, and dies with the command.
 const canPause = false
 
-func (group) freeze()      {}
-func (group) thaw()        {}
-func (group) branch([]int) {}
+func (group) freeze()           {}
+func (group) thaw()             {}
+func (group) branch(tree.Usage) {}
 
 func (g group) close() {
 	_ = windows.CloseHandle(g.process)

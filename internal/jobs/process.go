@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/flyball-go/flyball/internal/tree"
 )
 
 // heldNotice is how long a job's background may hold it open before the user is
@@ -175,7 +177,7 @@ func (p *Process) forget() {
 	if p.timer != nil {
 		p.timer.Stop()
 	}
-	p.branch(nil)
+	p.branch(tree.Usage{})
 	if !p.reaped {
 		p.reaped = true
 		p.release()

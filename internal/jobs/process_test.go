@@ -115,21 +115,44 @@ func TestAwaitedJobIsNamedAndASecondSignalKillsIt(t *testing.T) {
 	}
 }
 
-func TestTimeoutEndsAGroupThatTheJobMade(t *testing.T) {
+func TestSignalReachesAGroupThatTheJobMade(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("timeout"); err != nil {
 		t.Skip("needs timeout")
 	}
-	p, out := start(t.Context(), t, newPool(t, Config{}), sh("timeout 600 sh -c 'echo $PPID; sleep 600'; true"))
+	ctx, cancel := context.WithCancelCause(t.Context())
+	p, out := start(ctx, t, newPool(t, Config{}), sh("trap : TERM; timeout 600 sh -c 'echo $PPID; sleep 600'; true"))
 	offshoot := readNumber(t, out)
+	awaitOffshoot(t, p)
+	cancel(&Interrupt{syscall.SIGTERM})
+	if e := p.Wait(); e.Code != 0 || tree.Alive(offshoot) {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestGroupThatOutlivesTheJobsOwnIsEnded(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("timeout"); err != nil {
+		t.Skip("needs timeout")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	p, out := start(ctx, t, newPool(t, Config{}), sh("timeout 600 sh -c 'echo $PPID; sleep 600' & wait"))
+	offshoot := readNumber(t, out)
+	awaitOffshoot(t, p)
+	must(t, syscall.Kill(p.pid, syscall.SIGKILL))
+	p.Wait()
+	cancel()
+	if p.slot.Release(nil); tree.Alive(offshoot) {
+		t.Error("it lives")
+	}
+}
+
+func awaitOffshoot(t *testing.T, p *Process) {
+	t.Helper()
 	eventually(t, "the group", func() (seen bool) {
 		p.whileRunning(func() { seen = len(p.offshoots) > 0 })
 		return seen
 	})
-	p.timeOutAfter(time.Nanosecond)
-	if e := p.Wait(); !e.TimedOut || tree.Alive(offshoot) {
-		t.Errorf("%+v", e)
-	}
 }
 
 func TestPausedTimeDoesNotCount(t *testing.T) {

@@ -87,7 +87,7 @@ func (s *sampler) sample(m *meter, due []*Process) {
 	m.mu.Unlock()
 
 	for i, p := range due {
-		p.whileRunning(func() { p.branch(usage[i].Groups) })
+		p.whileRunning(func() { p.branch(usage[i]) })
 		if usage[i].Stopped {
 			p.stopped()
 		}

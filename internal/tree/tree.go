@@ -15,11 +15,13 @@ type Usage struct {
 	Tasks   int           // processes and threads
 	Stopped bool          // the root has been stopped by a signal
 	Groups  []int         // the process groups in it, besides the root's
+	Nested  bool          // one of its processes has the name of this one
 }
 
 type process struct {
 	pid, parent, group int
 	threads            int
+	namesake           bool // of this process
 	stopped, dead      bool
 	ignored            uint32        // signals, from bit 0 for signal 1
 	reaped             time.Duration // its children's CPU time
@@ -114,6 +116,7 @@ func (u Usage) with(p process, root int) Usage {
 	u.CPU += cpu + p.reaped
 	u.Memory += memory
 	u.Mapped = max(u.Mapped, mapped)
+	u.Nested = u.Nested || p.namesake
 	u.Tasks += p.threads
 	u.Stopped = u.Stopped || p.pid == root && p.stopped
 	if p.group != root && !slices.Contains(u.Groups, p.group) {

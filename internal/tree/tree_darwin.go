@@ -18,6 +18,14 @@ func list() ([]int, bool) {
 	return pids, err == nil
 }
 
+var ownName = sync.OnceValue(func() string {
+	k, err := unix.SysctlKinfoProc("kern.proc.pid", self)
+	if err != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(k.Proc.P_comm[:])
+})
+
 func read(pid int) (process, error) {
 	const stopped, zombie = 4, 5 // SSTOP and SZOMB of <sys/proc.h>
 	k, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
@@ -26,7 +34,8 @@ func read(pid int) (process, error) {
 	}
 	return process{
 		pid: pid, parent: int(k.Eproc.Ppid), group: int(k.Eproc.Pgid), threads: 1, ignored: k.Proc.P_sigignore,
-		stopped: k.Proc.P_stat == stopped, dead: k.Proc.P_stat == zombie,
+		namesake: unix.ByteSliceToString(k.Proc.P_comm[:]) == ownName(),
+		stopped:  k.Proc.P_stat == stopped, dead: k.Proc.P_stat == zombie,
 	}, nil
 }
 

@@ -3,8 +3,10 @@ package tree
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -71,6 +73,12 @@ func read(pid int) (process, error) {
 	return parseStat(pid, stat)
 }
 
+// ownName is this process's name as its stat file has it.
+var ownName = sync.OnceValue(func() []byte {
+	comm, _ := os.ReadFile("/proc/self/comm")
+	return fmt.Appendf(nil, " (%s) ", bytes.TrimSpace(comm))
+})
+
 var errStat = errors.New("malformed stat file")
 
 // parseStat reads "PID (NAME) STATE PARENT GROUP ...", where NAME may hold anything.
@@ -83,9 +91,10 @@ func parseStat(pid int, stat []byte) (process, error) {
 	}
 	return process{
 		pid: pid, parent: int(n[parent]), group: int(n[group]), threads: int(n[threads]), ignored: uint32(n[ignored]),
-		stopped: rest[0] == 'T',
-		dead:    (rest[0] == 'Z' || rest[0] == 'X') && n[threads] <= 1, // the main thread may end first
-		reaped:  time.Duration(n[childUser]+n[childSystem]) * tick,
+		namesake: bytes.Contains(stat, ownName()),
+		stopped:  rest[0] == 'T',
+		dead:     (rest[0] == 'Z' || rest[0] == 'X') && n[threads] <= 1, // the main thread may end first
+		reaped:   time.Duration(n[childUser]+n[childSystem]) * tick,
 	}, nil
 }
 
