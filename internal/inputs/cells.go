@@ -128,7 +128,8 @@ func (c *splitter) measure(cells []string) {
 
 // unquote parses the open lines as one row of CSV.
 func (c *splitter) unquote() ([]string, error) {
-	in := csv.NewReader(strings.NewReader(strings.TrimRight(strings.Join(c.open, "\n"), " ")))
+	text := strings.TrimRightFunc(strings.Join(c.open, "\n"), func(r rune) bool { return r == ' ' && r != c.char })
+	in := csv.NewReader(strings.NewReader(text))
 	in.Comma, in.TrimLeadingSpace = c.char, !unicode.IsSpace(c.char) // or it would trim empty cells away
 	cells, err := in.Read()
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {

@@ -23,6 +23,7 @@ func cellsOf(f Flags, text string) (rows [][]string, err error) {
 func FuzzCells(f *testing.F) {
 	f.Add("a,b", `5" disk`, "two\nlines")
 	f.Add(`"`, "\"a\" \t", `,"",`)
+	f.Add(`"`, "", "0")
 	f.Fuzz(func(t *testing.T, a, b, c string) {
 		for _, char := range ",\t " {
 			flags := Flags{Columns: &Separator{char: char}}
