@@ -69,6 +69,10 @@ spec:
   advanced:
     horizontalPodAutoscalerConfig:
       behavior:
+        scaleUp: # the default only doubles the pods every 15 s, which is too slow for --within
+          stabilizationWindowSeconds: 0
+          policies:
+            - {type: Pods, value: 100, periodSeconds: 15} # as many as maxReplicaCount
         scaleDown:
           stabilizationWindowSeconds: 0 # the advice learns by seeing what fewer workers do
   triggers:
