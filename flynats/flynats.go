@@ -22,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -33,6 +34,9 @@ import (
 
 const defaultAttempts = 3
 
+// codeMessageTooLarge is the error of a stream's MaxMsgSize, which the client has no name for.
+const codeMessageTooLarge = 10054
+
 // A Worker handles a consumer's messages. Any number may share a consumer, in one
 // process or many. The first four fields are required.
 type Worker struct {
@@ -40,7 +44,7 @@ type Worker struct {
 
 	// History keeps count of what became of a message's deliveries, for all the
 	// workers of this consumer and no other. A message that succeeds at once
-	// never touches it.
+	// never touches it, and what the others leave is removed within a minute.
 	History jetstream.KeyValue
 
 	// Handle does a message's work, and must not ack it. On an error the message
@@ -87,6 +91,7 @@ func (w Worker) Run(ctx context.Context) error {
 // Republish returns a SetAside that copies the message to subject, which some
 // other stream must store. The copy has the headers of the original, less those
 // that direct the server, and Flyball-Subject and Flyball-Cause besides.
+// A message so near a size limit that it has no room for those two goes without.
 func Republish(js jetstream.Publisher, subject string) func(context.Context, jetstream.Msg, error) error {
 	return func(ctx context.Context, msg jetstream.Msg, cause error) error {
 		meta, err := msg.Metadata()
@@ -99,10 +104,18 @@ func Republish(js jetstream.Publisher, subject string) func(context.Context, jet
 				aside.Header[name] = values
 			}
 		}
-		aside.Header.Set("Flyball-Subject", msg.Subject())
-		aside.Header.Set("Flyball-Cause", fmt.Sprintf("%.500s", strings.Join(strings.Fields(cause.Error()), " ")))
+		labelled := &nats.Msg{Subject: subject, Data: aside.Data, Header: maps.Clone(aside.Header)}
+		labelled.Header.Set("Flyball-Subject", msg.Subject())
+		labelled.Header.Set("Flyball-Cause", fmt.Sprintf("%.500s", strings.Join(strings.Fields(cause.Error()), " ")))
 		id := fmt.Sprintf("%s.%s.%d.%d", meta.Stream, meta.Consumer, meta.Sequence.Stream, meta.Timestamp.UnixNano())
-		_, err = js.PublishMsg(ctx, aside, jetstream.WithMsgID(id))
+		_, err = js.PublishMsg(ctx, labelled, jetstream.WithMsgID(id))
+		if tooLarge(err) {
+			_, err = js.PublishMsg(ctx, aside)
+		}
 		return err
 	}
+}
+
+func tooLarge(err error) bool {
+	return errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, &jetstream.APIError{ErrorCode: codeMessageTooLarge})
 }

@@ -28,9 +28,13 @@ type rig struct {
 }
 
 func newRig(t *testing.T, messages int, c jetstream.ConsumerConfig) *rig {
+	return newRigOn(t, &server.Options{}, messages, c)
+}
+
+func newRigOn(t *testing.T, o *server.Options, messages int, c jetstream.ConsumerConfig) *rig {
 	t.Parallel()
 	ctx := t.Context()
-	js := must(jetstream.New(natstest.Connect(t, natstest.Start(t, &server.Options{}).ClientURL())))
+	js := must(jetstream.New(natstest.Connect(t, natstest.Start(t, o).ClientURL())))
 	r := &rig{t: t, js: js}
 	r.work = must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "work", Retention: jetstream.WorkQueuePolicy}))
 	r.aside = must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "aside"}))
@@ -228,6 +232,53 @@ func TestWhatEndsARun(t *testing.T) {
 	want("MaxDeliver")
 	r.Consumer = must(r.work.UpdateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "c"}))
 	want("consumer c")
+}
+
+func TestLargeMessagesDoNotSwampTheConnection(t *testing.T) {
+	r := newRigOn(t, &server.Options{MaxPayload: 9 << 20, MaxPending: 16 << 20}, 0, jetstream.ConsumerConfig{})
+	must(r.js.Publish(t.Context(), "work", make([]byte, 8<<20+1))) // more than a fetch asks for
+	for range 48 {
+		must(r.js.Publish(t.Context(), "work", make([]byte, 1<<20)))
+	}
+	r.Limiter = fixed(64)
+	r.Handle = func(context.Context, jetstream.Msg) error { return nil }
+	requests := must(r.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.work.c"))
+	r.start()
+	natstest.Eventually(t, "all is acked, or the client is dropped", func() bool {
+		return r.js.Conn().Stats().Reconnects > 0 || !r.js.Conn().IsConnected() || r.count(r.work) == 0
+	})
+	if n, _, _ := requests.Pending(); n < 48/8 || r.js.Conn().Stats().Reconnects > 0 || !r.js.Conn().IsConnected() {
+		t.Errorf("%d fetches, and %+v", n, r.js.Conn().Stats())
+	}
+}
+
+func TestAMessageAtThePayloadLimitIsSetAside(t *testing.T) {
+	r := newRig(t, 0, jetstream.ConsumerConfig{})
+	size := int(r.js.Conn().MaxPayload()) - 50
+	must(r.js.Publish(t.Context(), "work", make([]byte, size)))
+	r.Attempts = 1
+	r.Handle = func(context.Context, jetstream.Msg) error { return errors.New("no") }
+	r.start()
+	r.awaitEmpty()
+	if got := len(must(r.aside.GetMsg(t.Context(), 1)).Data); got != size {
+		t.Errorf("%d bytes were set aside", got)
+	}
+}
+
+func TestRetriedMessagesLeaveNothingInTheBucket(t *testing.T) {
+	r := newRig(t, 20, jetstream.ConsumerConfig{})
+	r.Handle = func(_ context.Context, msg jetstream.Msg) error {
+		if must(msg.Metadata()).NumDelivered == 1 {
+			return errors.New("not yet")
+		}
+		return nil
+	}
+	stop := r.start()
+	r.awaitEmpty()
+	_ = stop()
+	if n := must(r.History.Status(t.Context())).Values(); n != 0 {
+		t.Errorf("%d entries", n)
+	}
 }
 
 type logged struct {

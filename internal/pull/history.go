@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 const historyVersion = 1
+
+// sweepEvery is how long markers may gather. A sweep reads the whole bucket.
+const sweepEvery = time.Minute
 
 // A history is what has become of a message's earlier deliveries. The server only
 // counts them, and can't tell a refusal or a shutdown from a failure or a crash.
@@ -75,7 +79,26 @@ func (m *message) note(ctx context.Context, running bool) {
 func (m *message) forget(ctx context.Context) {
 	ctx, cancel := briefly(ctx)
 	defer cancel()
-	_ = m.History.Purge(ctx, m.key) // it would only take up room
+	if m.History.Purge(ctx, m.key) == nil { // else it only takes up room
+		m.littered.Store(true)
+	}
+}
+
+// keepTidy sweeps until ctx ends.
+func (w *worker) keepTidy(ctx context.Context) {
+	for sleep(ctx, sweepEvery); ctx.Err() == nil; sleep(ctx, sweepEvery) {
+		w.sweep(ctx)
+	}
+}
+
+// sweep removes the markers that a purge leaves in the bucket, whoever left them.
+func (w *worker) sweep(ctx context.Context) {
+	if !w.littered.Swap(false) {
+		return
+	}
+	if err := w.History.PurgeDeletes(ctx, jetstream.DeleteMarkersOlderThan(-1)); err != nil {
+		w.littered.Store(true)
+	}
 }
 
 // briefly returns a context for a request that must be made even on the way out.

@@ -119,6 +119,9 @@ func (m *message) process(ctx context.Context) (delay time.Duration, done bool) 
 	case ctx.Err() != nil: // no fault of the message's
 		m.note(ctx, false)
 		return 0, false
+	case errors.Is(err, ErrGiveBack):
+		m.note(ctx, false)
+		return pause, false
 	case flyball.IsOverloaded(err):
 		m.history.Refusals++
 		delay = gate.Classify(err).RetryAfter + backoff(m.history.Refusals)

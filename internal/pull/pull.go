@@ -24,9 +24,14 @@ const (
 	// pause is the wait after a request has failed. Shorter hammers a sick server.
 	pause = 250 * time.Millisecond
 
-	// maxBatch bounds a fetch, and so the burst that the client must take in.
+	// maxBatch and maxBytes bound a fetch, and so the burst that the client must take
+	// in. A server drops a client for which 64 MiB are waiting.
 	maxBatch = 256
+	maxBytes = 8 << 20
 )
+
+// ErrGiveBack is a handler's way to return a message that is not to blame, with its attempts.
+var ErrGiveBack = errors.New("given back")
 
 // A Delivery is a message that has been given a slot.
 type Delivery struct {
@@ -57,6 +62,8 @@ type worker struct {
 	admitting sync.WaitGroup // messages that have no slot yet
 	held      sync.Map       // by key, the messages in hand
 	suspect   atomic.Bool    // one of them may be a killer
+	littered  atomic.Bool    // the bucket has markers to sweep
+	empty     bool           // the latest fetch brought nothing
 	warned    bool           // of MaxAckPending
 }
 
@@ -71,9 +78,15 @@ func Run(ctx context.Context, c Config) error {
 	if err := check(w.consumer); err != nil {
 		return fmt.Errorf("consumer %s: %w", info.Name, err)
 	}
-	defer w.handling.Wait()
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	defer func() {
+		cancel()
+		w.handling.Wait()
+		last, stop := briefly(ctx)
+		defer stop()
+		w.sweep(last)
+	}()
+	w.handling.Go(func() { w.keepTidy(ctx) })
 	for more := false; ctx.Err() == nil; {
 		var err error
 		if more, err = w.fetch(ctx, w.room(ctx, more)); err == nil || ctx.Err() != nil {
@@ -133,7 +146,13 @@ func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
 	}
 	request, cancel := context.WithTimeout(ctx, within(poll, w.consumer.MaxRequestExpires))
 	defer cancel()
-	batch, err := w.Consumer.Fetch(within(min(n, maxBatch), w.consumer.MaxRequestBatch), jetstream.FetchContext(request))
+	opts := []jetstream.FetchOpt{jetstream.FetchContext(request)}
+	if w.empty { // the next message may be past the bound by itself
+		n = 1
+	} else {
+		opts = append(opts, jetstream.FetchMaxBytes(within(maxBytes, w.consumer.MaxRequestMaxBytes)))
+	}
+	batch, err := w.Consumer.Fetch(within(min(n, maxBatch), w.consumer.MaxRequestBatch), opts...)
 	if err != nil {
 		return false, err
 	}
@@ -146,6 +165,7 @@ func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
 		got, more = true, meta.NumPending > 0
 		w.start(ctx, msg, meta)
 	}
+	w.empty = !got
 	if !got && batch.Error() == nil {
 		w.checkStarved(ctx)
 	}
