@@ -47,13 +47,13 @@ func (c *client) register(fs *pflag.FlagSet) {
 }
 
 // open connects and opens a queue. The caller closes its Conn.
-func (c *client) open(verb *cobra.Command, name string, create bool) (*store.Queue, error) {
+func (c *client) open(verb *cobra.Command, name string, mode store.Mode) (*store.Queue, error) {
 	c.verb = verb.CommandPath()
 	nc, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	q, err := store.Open(verb.Context(), nc, name, create)
+	q, err := store.Open(verb.Context(), nc, name, mode)
 	if err != nil {
 		nc.Close()
 	}
@@ -64,8 +64,10 @@ func (c *client) open(verb *cobra.Command, name string, create bool) (*store.Que
 // Longer is slower to report a wrong address.
 const starting = 2 * time.Second
 
+func (c *client) urls() string { return cmp.Or(c.server, os.Getenv("NATS_URL"), defaultAddress) }
+
 func (c *client) connect() (*nats.Conn, error) {
-	urls := cmp.Or(c.server, os.Getenv("NATS_URL"), defaultAddress)
+	urls := c.urls()
 	hosts, err := hostsOf(urls)
 	if err != nil {
 		return nil, err
@@ -112,14 +114,19 @@ func (c *client) steady() bool {
 }
 
 func (c *client) credentials() (opts []nats.Option, err error) {
+	creds, ca := cmp.Or(c.creds, os.Getenv("NATS_CREDS")), cmp.Or(c.ca, os.Getenv("NATS_CA"))
+	cert, key := cmp.Or(c.cert, os.Getenv("NATS_CERT")), cmp.Or(c.key, os.Getenv("NATS_KEY"))
+	if err := cmp.Or(checkFile("--creds", creds), checkFile("--tls-ca", ca), checkFile("--tls-cert", cert), checkFile("--tls-key", key)); err != nil {
+		return nil, err
+	}
 	if user := os.Getenv("NATS_USER"); user != "" {
 		opts = append(opts, nats.UserInfo(user, os.Getenv("NATS_PASSWORD")))
 	}
 	if token := os.Getenv("NATS_TOKEN"); token != "" {
 		opts = append(opts, nats.Token(token))
 	}
-	if file := cmp.Or(c.creds, os.Getenv("NATS_CREDS")); file != "" {
-		opts = append(opts, nats.UserCredentials(file))
+	if creds != "" {
+		opts = append(opts, nats.UserCredentials(creds))
 	}
 	if file := cmp.Or(c.nkey, os.Getenv("NATS_NKEY")); file != "" {
 		opt, err := nats.NkeyOptionFromSeed(file)
@@ -128,10 +135,10 @@ func (c *client) credentials() (opts []nats.Option, err error) {
 		}
 		opts = append(opts, opt)
 	}
-	if file := cmp.Or(c.ca, os.Getenv("NATS_CA")); file != "" {
-		opts = append(opts, nats.RootCAs(file))
+	if ca != "" {
+		opts = append(opts, nats.RootCAs(ca))
 	}
-	switch cert, key := cmp.Or(c.cert, os.Getenv("NATS_CERT")), cmp.Or(c.key, os.Getenv("NATS_KEY")); {
+	switch {
 	case cert != "" && key != "":
 		opts = append(opts, nats.ClientCert(cert, key))
 	case cert != "" || key != "":

@@ -35,11 +35,16 @@ ps in $NATS_USER and $NATS_PASSWORD, or $NATS_TOKEN.`,
   flyball queue submit logs ::: *.log
   flyball queue work logs --drain -- 'wc -l < {}'
   flyball queue results logs --tag`,
-		Args: cobra.NoArgs,
+		Args: func(verb *cobra.Command, args []string) error {
+			if err := cobra.NoArgs(verb, args); err != nil {
+				return redacted(err)
+			}
+			return nil
+		},
 		RunE: func(verb *cobra.Command, _ []string) error { return verb.Help() },
 	}
 	verb.SetFlagErrorFunc(usage)
-	verb.AddCommand(serveCommand(), submitCommand(), workCommand(), statusCommand(), resultsCommand(), deleteCommand())
+	verb.AddCommand(serveCommand(), submitCommand(), workCommand(), statusCommand(), resultsCommand(), retryCommand(), deleteCommand())
 	for _, v := range verb.Commands() {
 		run := v.RunE
 		v.DisableFlagsInUseLine, v.Flags().SortFlags = true, false
@@ -55,7 +60,7 @@ ps in $NATS_USER and $NATS_PASSWORD, or $NATS_TOKEN.`,
 }
 
 func usage(verb *cobra.Command, err error) error {
-	return &exit.Error{Code: exitError, Err: cli.Usage(verb, err)}
+	return &exit.Error{Code: exitError, Err: cli.Usage(verb, redacted(err))}
 }
 
 // named checks that the arguments begin with a queue's name, and end there unless more may follow.
@@ -114,7 +119,11 @@ func deleteCommand() *cobra.Command {
 		Short: "Delete a queue, with its inputs and results",
 		Args:  named(false),
 		RunE: func(verb *cobra.Command, args []string) error {
-			q, err := c.open(verb, args[0], force) // which mends one that is half deleted
+			mode := store.Read
+			if force {
+				mode = store.Create // as it may be half deleted
+			}
+			q, err := c.open(verb, args[0], mode)
 			if err != nil {
 				return err
 			}

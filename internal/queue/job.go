@@ -36,19 +36,25 @@ func (f *failure) Error() string { return fmt.Sprint("exit code ", f.result.Code
 
 // handle runs a job in a slot of the pool, unless it has ended already.
 func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
-	if d.Again {
-		if ended, err := w.queue.Ended(ctx, d.Seq); ended || err != nil {
-			d.Permit.Release(context.Canceled)
-			return w.check(ctx, err)
-		}
+	id, err := w.queue.Identify(d.Msg)
+	if err != nil {
+		return err
 	}
-	job, err := store.DecodeJob(d.Data())
-	a := run.Attempt{Shell: w.shell, Seq: int(d.Seq), Input: job.Input, Timeout: w.Timeout}
+	data, due, err := w.queue.Due(ctx, id, d.Msg, d.Again)
+	if !due {
+		d.Permit.Release(context.Canceled)
+		return w.check(ctx, err)
+	}
+	job, err := store.DecodeJob(data)
+	a := run.Attempt{Shell: w.shell, Seq: int(id.Number), Input: job.Input, Timeout: w.Timeout}
 	if err == nil {
 		a.Template, err = w.templateFor(job.Names)
 	}
 	if err != nil {
 		d.Permit.Release(context.Canceled)
+		if errors.Is(err, errInputRuns) { // the command is at fault, and not the job
+			return w.check(ctx, err)
+		}
 		return w.setAside(ctx, d.Msg, err)
 	}
 	a.Out, _ = w.printer.Add(ctx, "") // which has nothing to wait for
@@ -60,7 +66,7 @@ func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
 		return w.check(ctx, err)
 	}
 	end := w.member.Begin()
-	lesson, err := w.try(ctx, slot, &a, d)
+	lesson, err := w.try(ctx, slot, &a, id, d.Last)
 	if slot.Release(lesson); jobs.Scarce(lesson) { // that is no server's refusal
 		lesson = context.Canceled
 	}
@@ -71,10 +77,14 @@ func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
 // try makes an attempt, and stores its result if it is the last. That is done in
 // the slot, so that results can't pile up on a worker. It returns what the law
 // should learn, and an error if the job has not ended.
-func (w *worker) try(ctx context.Context, slot *jobs.Slot, a *run.Attempt, d pull.Delivery) (lesson, err error) {
+func (w *worker) try(ctx context.Context, slot *jobs.Slot, a *run.Attempt, id store.ID, last bool) (lesson, err error) {
 	running, stop := outlive(ctx, w.grace)
 	defer stop()
-	e, err := a.Run(running, slot)
+	var e jobs.Exit
+	misfire := w.trial.watch(func() jobs.Exit {
+		e, err = a.Run(running, slot)
+		return e
+	})
 	f := &failure{store.Result{Code: run.Status(e), Worker: w.name, Began: e.Began, Seconds: e.Took.Seconds()}}
 	if f.result.Code != 0 {
 		lesson = f
@@ -85,22 +95,27 @@ func (w *worker) try(ctx context.Context, slot *jobs.Slot, a *run.Attempt, d pul
 	case err != nil:
 		return flyball.Overloaded(err), flyball.Overloaded(err)
 	case w.Refused(e):
-		if a.Out.Held() <= int64(w.queue.Room()) {
-			_ = w.collect(d.Seq, a.Out, &f.result) // it is wanted only if the job is set aside
+		if a.Out.Held() <= min(int64(w.queue.PartSize()), int64(w.maxOutput)) {
+			_ = w.collect(ctx, id.Number, a.Out, &f.result) // it is wanted only if the job is set aside
 		}
 		return flyball.Overloaded(f), flyball.Overloaded(f)
-	case lesson != nil && !d.Last:
+	case misfire:
+		if w.trial.failed(id) {
+			w.quit(cannotRun(id, e, a.Out))
+		}
+		return context.Canceled, pull.ErrGiveBack
+	case lesson != nil && !last:
 		return f, f
 	}
 
-	if err := w.collect(d.Seq, a.Out, &f.result); err != nil {
-		return lesson, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", d.Seq, err))
-	}
 	storing, stop := outlive(running, lastWords)
 	defer stop()
 	began := time.Now()
-	if err := w.queue.End(storing, d.Seq, f.result); err != nil {
-		return lesson, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", d.Seq, err))
+	if err := w.collect(storing, id.Number, a.Out, &f.result); err != nil {
+		return lesson, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", id.Number, err))
+	}
+	if err := w.queue.End(storing, id, f.result); err != nil {
+		return lesson, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", id.Number, err))
 	}
 	if time.Since(began) > slowStore {
 		return context.Canceled, nil
@@ -129,7 +144,7 @@ func outlive(ctx context.Context, d time.Duration) (context.Context, func()) {
 
 // setAside ends a job that has no result of its own.
 func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) error {
-	meta, err := msg.Metadata()
+	id, err := w.queue.Identify(msg)
 	if err != nil {
 		return err
 	}
@@ -138,8 +153,8 @@ func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) e
 		result = f.result
 	}
 	result.Problem = fmt.Sprintf("set aside: %.100v", cause)
-	w.say("job %d is %s", meta.Sequence.Stream, result.Problem)
-	return w.check(ctx, w.queue.End(ctx, meta.Sequence.Stream, result))
+	w.say("job %d is %s", id.Number, result.Problem)
+	return w.check(ctx, w.queue.End(ctx, id, result))
 }
 
 // parsed is the command, for the columns that the latest job named.
@@ -148,13 +163,21 @@ type parsed struct {
 	template *template.Template
 }
 
+func (w *worker) parse(flags template.Flags) (*template.Template, error) {
+	t, err := flags.Parse(w.command, w.shell)
+	if err == nil && t.InputChoosesProgram() {
+		return nil, errInputRuns
+	}
+	return t, err
+}
+
 func (w *worker) templateFor(names []string) (*template.Template, error) {
 	if p := w.parsed.Load(); p != nil && slices.Equal(p.names, names) {
 		return p.template, nil
 	}
 	flags := w.template
 	flags.Names = names
-	t, err := flags.Parse(w.command, w.shell)
+	t, err := w.parse(flags)
 	if err == nil {
 		w.parsed.Store(&parsed{names, t})
 	}

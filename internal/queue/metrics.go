@@ -31,8 +31,8 @@ var metrics = []struct {
 	value      func(*status) float64
 }{
 	{"submitted_total", "Jobs submitted.", prometheus.CounterValue, func(s *status) float64 { return float64(s.Submitted) }},
-	{"ended_total", "Jobs that have a result.", prometheus.CounterValue, func(s *status) float64 { return float64(s.Succeeded + s.Failed) }},
-	{"failed_total", "Jobs that failed and were set aside.", prometheus.CounterValue, func(s *status) float64 { return float64(s.Failed) }},
+	{"ended_total", "Results stored, with those that a retry has replaced.", prometheus.CounterValue, func(s *status) float64 { return float64(s.everEnded) }},
+	{"failed_total", "Failures stored, with those that a retry has replaced.", prometheus.CounterValue, func(s *status) float64 { return float64(s.everFailed) }},
 	{"waiting", "Jobs that no worker is running.", prometheus.GaugeValue, func(s *status) float64 { return float64(s.Waiting) }},
 	{"running", "Jobs that workers are running.", prometheus.GaugeValue, func(s *status) float64 { return float64(s.Running) }},
 	{"workers", "Live workers.", prometheus.GaugeValue, func(s *status) float64 { return float64(s.Workers) }},

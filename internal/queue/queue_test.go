@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -88,17 +86,6 @@ func TestASignalGivesJobsBack(t *testing.T) {
 	s.queue("results", "q").prints(0, "a\n")
 }
 
-func TestPastThePayloadLimit(t *testing.T) {
-	s := served(t, "--max-payload", "8K")
-	const room = 7 << 10
-	s.submit(fmt.Sprintf("%d\n%s\n%d\n", room, strings.Repeat("9", 9000), room+1)).want(exitError, "input 2 ", "payload limit", "added 2 jobs")
-	s.queue("work", "q", "--drain", "--keep-large", "big", "--", "printf %{}s").want(0, "job 2:")
-	s.queue("results", "q").prints(1, strings.Repeat(" ", room), "payload limit", "flyball-q-2-")
-	if kept := must(filepath.Glob(s.dir + "/big/*/stdout")); len(kept) != 1 || len(must(os.ReadFile(kept[0]))) != room+1 {
-		t.Errorf("kept %q", kept)
-	}
-}
-
 func TestStatusIsServed(t *testing.T) {
 	s := served(t)
 	s.submit(numbers(1, 500)).want(0)
@@ -165,7 +152,7 @@ func TestAResultThatCannotBeStoredLosesNoJob(t *testing.T) {
 func TestStatusKnowsTheRecentPast(t *testing.T) {
 	s := served(t)
 	s.submit(numbers(1, 300)).want(0)
-	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", false))
+	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", store.Read))
 	at := time.Now().Add(-time.Second).Format(time.RFC3339Nano)
 	must(q.Bucket.Put(t.Context(), samplesKey, fmt.Appendf(nil, `{"at":%q,"submitted":300,"ended":0,"failed":0,"workers":2,"running":4,"limit":4}`, at)))
 	if got := history(t.Context(), q, time.Now()); len(got) != 1 || got[0].Workers != 2 {

@@ -5,9 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -38,11 +38,12 @@ type reader struct {
 	queue         *store.Queue
 	stdout        *bufio.Writer
 	ended, failed int64
+	latest        store.ID // of the jobs that have been printed
 }
 
 // A row is a job, with its result if it has ended.
 type row struct {
-	seq    uint64
+	id     store.ID
 	ended  bool
 	input  []string
 	result store.Result
@@ -59,10 +60,10 @@ is named on standard error, with its exit code. Results stay in the queue.
 The exit code is the number of jobs that failed (101 for more than 100), 102 if
 some have not ended, or 255 for any other error.`,
 		Example: `  flyball queue results logs --wait --tag
-  flyball queue results logs --failed --json | jq -r '.input[0]'`,
+  flyball queue results logs --failed --json`,
 		Args: named(false),
 		RunE: func(verb *cobra.Command, args []string) (err error) {
-			if r.queue, err = r.open(verb, args[0], false); err != nil {
+			if r.queue, err = r.open(verb, args[0], store.Read); err != nil {
 				return err
 			}
 			defer r.queue.Conn.Close()
@@ -94,6 +95,11 @@ func (r *reader) run(ctx context.Context) error {
 			return err
 		case !drained:
 			sleep(ctx, lastLook/4)
+		case r.ended < n.Submitted && r.wait: // a result has been dropped since it was counted
+			if err := r.queue.Mend(ctx); err != nil {
+				return err
+			}
+			sleep(ctx, lastLook)
 		case r.ended < n.Submitted:
 			return &exit.Error{Code: exitUnfinished, Err: fmt.Errorf("%d of %s have not ended, and --wait would wait for them", n.Submitted-r.ended, plural(n.Submitted, "job"))}
 		case r.failed > 0:
@@ -106,8 +112,8 @@ func (r *reader) run(ctx context.Context) error {
 
 // printUpTo prints the results that n counts. With --wait it stops at the first gap.
 func (r *reader) printUpTo(ctx context.Context, n store.Counts) error {
-	if r.ended >= n.Ended {
-		return nil
+	if err := r.checkUnchanged(ctx); err != nil || r.ended >= n.Ended {
+		return err
 	}
 	from := uint64(r.ended) + 1
 	numbers := flyball.FromSeq(func(yield func(uint64) bool) {
@@ -126,7 +132,7 @@ func (r *reader) printUpTo(ctx context.Context, n store.Counts) error {
 			return err
 		}
 		if row.ended {
-			if err := r.print(row); err != nil {
+			if err := r.print(ctx, row); err != nil {
 				return err
 			}
 		}
@@ -134,50 +140,79 @@ func (r *reader) printUpTo(ctx context.Context, n store.Counts) error {
 	return nil
 }
 
-func (r *reader) read(ctx context.Context, seq uint64) (j row, err error) {
-	j.seq = seq
-	j.result, j.ended, err = r.queue.Result(ctx, seq)
-	if !j.ended || j.result.Code == 0 && (r.onlyFailed || !r.tag && !r.asJSON) {
-		return j, err
+// checkUnchanged keeps --wait from going on with the results of other jobs.
+func (r *reader) checkUnchanged(ctx context.Context) error {
+	if r.ended == 0 {
+		return nil
 	}
-	job, err := r.queue.Job(ctx, seq)
-	j.input = job.Input
-	return j, err
+	id, _, err := r.queue.Job(ctx, r.latest.Number)
+	if errors.Is(err, store.ErrNoJob) || err == nil && id != r.latest {
+		return fmt.Errorf("%s has been made anew, or has lost jobs, since job %d was printed", r.queue.Name, r.latest.Number)
+	}
+	return err
 }
 
-func (r *reader) print(j row) error {
-	if r.ended++; j.result.Code != 0 {
+func (r *reader) read(ctx context.Context, number uint64) (row, error) {
+	id, job, err := r.queue.Job(ctx, number)
+	if err != nil {
+		return row{}, err
+	}
+	result, ended, err := r.queue.Result(ctx, id)
+	return row{id: id, ended: ended, input: job.Input, result: result}, err
+}
+
+func (r *reader) print(ctx context.Context, j row) error {
+	r.ended, r.latest = r.ended+1, j.id
+	if j.result.Code != 0 {
 		r.failed++
 	} else if r.onlyFailed {
 		return nil
 	}
 	if r.asJSON {
-		return json.NewEncoder(r.stdout).Encode(j.record())
+		return r.printJSON(ctx, j)
 	}
-	input := strings.Join(j.input, " ")
-	if err := r.write(r.stdout, input, j.result.Stdout); err != nil || len(j.result.Stderr) == 0 && j.result.Code == 0 {
+	input, tag := strings.Join(j.input, " "), ""
+	if r.tag {
+		tag = input + "\t"
+	}
+	stdout, stderr := r.queue.Output(ctx, j.result)
+	if _, err := io.Copy(&tagger{to: r.stdout, tag: tag}, stdout); err != nil {
 		return err
 	}
-	stderr := bufio.NewWriter(os.Stderr)
-	if err := cmp.Or(r.stdout.Flush(), r.write(stderr, input, j.result.Stderr)); err != nil {
+	if len(j.result.Stderr) == 0 && j.result.Parts.Stderr == 0 && j.result.Code == 0 {
+		return nil
+	}
+	if err := r.stdout.Flush(); err != nil {
+		return err
+	}
+	remarks := &tagger{to: bufio.NewWriter(os.Stderr), tag: tag}
+	if _, err := io.Copy(remarks, stderr); err != nil {
 		return err
 	}
 	if j.result.Code != 0 {
-		if text := j.result.Stderr; len(text) > 0 && text[len(text)-1] != '\n' {
-			fmt.Fprintln(stderr)
+		if remarks.midLine {
+			fmt.Fprintln(remarks.to)
 		}
-		line := fmt.Sprintf("job %d (%.60q) failed with code %d on %s", j.seq, input, j.result.Code, j.result.Worker)
-		fmt.Fprintf(stderr, "%s: %s\n", r.verb, strings.TrimSuffix(line+": "+j.result.Problem, ": "))
+		line := fmt.Sprintf("job %d (%.60q) failed with code %d on %s", j.id.Number, input, j.result.Code, j.result.Worker)
+		fmt.Fprintf(remarks.to, "%s: %s\n", r.verb, strings.TrimSuffix(line+": "+j.result.Problem, ": "))
 	}
-	return stderr.Flush()
+	return remarks.to.Flush()
 }
 
-func (r *reader) write(to *bufio.Writer, input string, text []byte) (err error) {
+// A tagger puts a tag before each line, however the text is cut.
+type tagger struct {
+	to      *bufio.Writer // which keeps its first error
+	tag     string
+	midLine bool
+}
+
+func (t *tagger) Write(text []byte) (n int, err error) {
 	for line := range bytes.Lines(text) {
-		if r.tag {
-			fmt.Fprint(to, input, "\t")
+		if !t.midLine {
+			_, _ = t.to.WriteString(t.tag)
 		}
-		_, err = to.Write(line) // it keeps its first error
+		_, err = t.to.Write(line)
+		t.midLine = line[len(line)-1] != '\n'
 	}
-	return err
+	return len(text), err
 }

@@ -23,17 +23,22 @@ const (
 
 // A sample is the state of a queue at one time.
 type sample struct {
-	At        time.Time `json:"at"`
-	Submitted int64     `json:"submitted"`
-	Ended     int64     `json:"ended"`
-	Failed    int64     `json:"failed"`
+	At         time.Time `json:"at"`
+	Submitted  int64     `json:"submitted"`
+	Ended      int64     `json:"ended"`
+	Failed     int64     `json:"failed"`
+	Dropped    int64     `json:"dropped,omitempty"` // results, as by a retry
+	EverFailed int64     `json:"-"`
 	fleet.Census
 }
 
 func sampleOf(ctx context.Context, q *store.Queue, c fleet.Census) (sample, error) {
 	n, err := q.Counts(ctx)
 	c.Running = int(min(int64(c.Running), n.Submitted-n.Ended)) // the census is a moment older
-	return sample{At: n.At, Submitted: n.Submitted, Ended: n.Ended, Failed: n.Failed, Census: c}, err
+	return sample{
+		At: n.At, Submitted: n.Submitted, Ended: n.Ended, Failed: n.Failed,
+		Dropped: n.EverEnded - n.Ended, EverFailed: n.EverFailed, Census: c,
+	}, err
 }
 
 // chronicle stores samples for as long as this worker leads. One that fails is a gap.

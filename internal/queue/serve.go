@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ import (
 	"github.com/flyball-go/flyball/internal/size"
 )
 
-// syncEvery is how much a power cut may lose without --fsync. A crash of the
+// syncEvery is how much a power cut may lose with --fsync=false. A crash of the
 // server alone loses nothing, as it writes before it acks.
 const syncEvery = time.Second
 
@@ -31,6 +32,7 @@ type host struct {
 	payload                size.Bytes
 	fsync                  bool
 	fatal                  chan error
+	server                 *server.Server
 }
 
 func serveCommand() *cobra.Command {
@@ -41,7 +43,8 @@ func serveCommand() *cobra.Command {
 		Long: `Run a NATS server that keeps queues in a directory.
 
 Any address but loopback needs credentials, from $NATS_TOKEN, or $NATS_USER and
-$NATS_PASSWORD. Without TLS, they and the jobs cross the network in the clear.`,
+$NATS_PASSWORD. Without TLS, they and the jobs cross the network in the clear.
+On Linux, a server with no credentials admits only its own user and root.`,
 		Example: `  flyball queue serve --dir ~/queues
   NATS_TOKEN=$(cat token) flyball queue serve --dir /srv/queues --listen :4222`,
 		RunE: func(verb *cobra.Command, args []string) error {
@@ -54,8 +57,8 @@ $NATS_PASSWORD. Without TLS, they and the jobs cross the network in the clear.`,
 	fs := verb.Flags()
 	fs.StringVar(&h.dir, "dir", "", "keep the queues in `DIR`")
 	fs.StringVar(&h.listen, "listen", defaultAddress, "listen on `HOST:PORT`; port 0 picks one")
-	fs.Var(&h.payload, "max-payload", "the `SIZE` that a job's input, or its output, must stay under; up to 8M")
-	fs.BoolVar(&h.fsync, "fsync", false, "flush every write to disk, so that a power cut loses nothing")
+	fs.Var(&h.payload, "max-payload", "the `SIZE` of a message, three quarters of which a job's input may take; up to 8M")
+	fs.BoolVar(&h.fsync, "fsync", true, "flush every write to disk; with --fsync=false a power cut may lose a second's submits")
 	fs.StringVar(&h.cert, "tls-cert", "", "require TLS, with the certificate in `FILE`")
 	fs.StringVar(&h.key, "tls-key", "", "its key's `FILE`")
 	return verb
@@ -69,7 +72,7 @@ func (h *host) options() (*server.Options, error) {
 	name, port, err := net.SplitHostPort(h.listen)
 	number, bad := strconv.ParseUint(port, 10, 16)
 	switch {
-	case err != nil || bad != nil:
+	case err != nil || bad != nil || strings.Contains(name, "@"):
 		return nil, errors.New("--listen needs HOST:PORT, such as " + defaultAddress)
 	case h.payload < 4<<10 || h.payload > store.MaxPayload:
 		return nil, errors.New("--max-payload must be from 4K to 8M")
@@ -86,8 +89,15 @@ func (h *host) options() (*server.Options, error) {
 	if name == "localhost" { // whatever a resolver would say
 		o.Host = "127.0.0.1"
 	}
-	if !net.ParseIP(o.Host).IsLoopback() && o.Username == "" && o.Authorization == "" {
+	open := o.Username == "" && o.Authorization == ""
+	if open {
+		o.CustomClientAuthentication = ownerOnly(h.port)
+	}
+	if open && !net.ParseIP(o.Host).IsLoopback() {
 		return nil, fmt.Errorf("%s is not loopback, and anyone who reached it could give the workers jobs: set credentials in $NATS_TOKEN, or $NATS_USER and $NATS_PASSWORD", h.listen)
+	}
+	if err := cmp.Or(checkFile("--tls-cert", h.cert), checkFile("--tls-key", h.key)); err != nil {
+		return nil, err
 	}
 	if h.cert != "" {
 		o.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{CertFile: h.cert, KeyFile: h.key})
@@ -117,6 +127,7 @@ func (h *host) serve(ctx context.Context) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	h.server = s
 	s.SetLogger(h, false, false)
 	s.Start()
 	defer s.WaitForShutdown()
@@ -133,6 +144,14 @@ func (h *host) serve(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+// port may be called once the server listens.
+func (h *host) port() int {
+	if address, ok := h.server.Addr().(*net.TCPAddr); ok {
+		return address.Port
+	}
+	return 0
 }
 
 // A host is the server's logger, and passes on only trouble.

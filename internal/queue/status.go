@@ -42,6 +42,8 @@ type status struct {
 	Startup        float64 `json:"startup_seconds"`
 	Replicas       int     `json:"replicas"`
 	ReplicasReason string  `json:"replicas_reason"`
+
+	everEnded, everFailed int64 // for counters, which a retry must not lower
 }
 
 // A watcher turns samples into advice.
@@ -76,7 +78,7 @@ and /metrics for Prometheus. These hold counts only, and need no credentials.`,
 			if c := w.scale; c.Min < 0 || c.Max < max(c.Min, 1) || c.Within <= 0 || w.startup < 0 {
 				return usage(verb, errors.New("want 0 ≤ --min-replicas ≤ --max-replicas, with that and --within above 0, and no negative --startup"))
 			}
-			if w.queue, err = w.open(verb, args[0], false); err != nil {
+			if w.queue, err = w.open(verb, args[0], store.Read); err != nil {
 				return err
 			}
 			defer w.queue.Conn.Close()
@@ -130,6 +132,7 @@ func (w *watcher) look(ctx context.Context) (status, error) {
 	a := w.observe(now)
 	return status{
 		Queue: w.queue.Name, Copies: w.queue.Replicas(), Submitted: now.Submitted, Succeeded: now.Ended - now.Failed, Failed: now.Failed,
+		everEnded: now.Ended + now.Dropped, everFailed: now.EverFailed,
 		Waiting: now.Submitted - now.Ended - int64(now.Running), Running: now.Running,
 		Workers: now.Workers, Limit: now.Limit, LimitReason: plan.Reason,
 		Arrivals: a.Arrivals, Rate: a.Rate, WorkerRate: a.WorkerRate, Startup: a.Startup.Seconds(),
@@ -141,8 +144,8 @@ func (w *watcher) observe(s sample) scale.Advice {
 	if w.samples++; w.samples == 1 {
 		w.epoch = s.At
 	}
-	return w.advisor.Observe(scale.Sample{
-		At: s.At.Sub(w.epoch), Submitted: s.Submitted, Ended: s.Ended, Running: s.Running, Workers: s.Workers, Startup: w.startup,
+	return w.advisor.Observe(scale.Sample{ // to which a job that runs again is a new arrival
+		At: s.At.Sub(w.epoch), Submitted: s.Submitted + s.Dropped, Ended: s.Ended + s.Dropped, Running: s.Running, Workers: s.Workers, Startup: w.startup,
 	})
 }
 
@@ -153,7 +156,7 @@ func (s status) print(to io.Writer) error {
 	}
 	failed := ""
 	if s.Failed > 0 {
-		failed = "set aside: see 'flyball queue results " + s.Queue + " --failed'"
+		failed = "set aside: see 'flyball queue results " + s.Queue + " --failed', and 'flyball queue retry'"
 	}
 	rate := func(format string, r float64) string {
 		if r < 1e-6 {

@@ -48,7 +48,7 @@ An input that is too large is named and left out, and the exit code is then 255.
 				return usage(verb, errors.New("inputs follow ::: or ::::, and the command is given to 'flyball queue work'"))
 			}
 			// The queue first, so that no input is used up if there is no server.
-			q, err := s.open(verb, args[0], true)
+			q, err := s.open(verb, args[0], store.Create)
 			if err != nil {
 				return err
 			}
@@ -104,8 +104,9 @@ func (s *submitter) send(ctx context.Context, q *store.Queue, list *inputs.List)
 		case <-ctx.Done():
 			return ctx.Err()
 		case b := <-batches:
-			n, err := q.Append(ctx, b.jobs)
-			if s.stored, s.unsure = s.stored+n, len(b.jobs)-n; n > 0 {
+			n, unsure, err := q.Append(ctx, b.jobs)
+			s.stored, s.unsure = s.stored+n, unsure
+			if n > 0 {
 				s.reached = b.numbers[n-1]
 			}
 			if s.skipped += b.skipped; err != nil || b.last {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"github.com/flyball-go/flyball/internal/pull"
 	"github.com/flyball-go/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/internal/run"
+	"github.com/flyball-go/flyball/internal/size"
 	"github.com/flyball-go/flyball/internal/template"
 )
 
@@ -35,21 +37,25 @@ const (
 
 var errDrained = errors.New("every job has ended")
 
-// inputFirst matches a command whose program is a replacement string, such as {} or {1}.
-var inputFirst = regexp.MustCompile(`^\s*\{\S*\}(\s|$)`)
+var errInputRuns = errors.New("the command must begin with a program of its own choosing: a queue's inputs are never run as commands or as code")
+
+// firstColumn finds a column's name where the program should be.
+var firstColumn = regexp.MustCompile(`^\s*\{([^\s{}]+)\}(\s|$)`)
 
 type worker struct {
 	client
 	run.Policy
-	template template.Flags
-	drain    bool
-	grace    time.Duration
-	keep     string // the directory for output that is too large
+	template  template.Flags
+	drain     bool
+	grace     time.Duration
+	maxOutput size.Bytes
+	keep      string // the directory for output that is too large
 
 	command []string
 	shell   *template.Shell
 	parsed  atomic.Pointer[parsed]
 	name    string
+	trial   trial
 
 	queue   *store.Queue
 	pool    *jobs.Pool
@@ -59,7 +65,7 @@ type worker struct {
 }
 
 func workCommand() *cobra.Command {
-	var w worker
+	w := worker{maxOutput: defaultMaxOutput}
 	verb := &cobra.Command{
 		Use:   "work NAME [flags] -- COMMAND...",
 		Short: "Run a command for each job of a queue",
@@ -69,6 +75,7 @@ run, and an input stays text. {#} is the job's number in the queue.
 
 With no -j, the workers of a queue find one limit together, and share it by their
 cores. A job that has failed --retries times is set aside, with its last result.
+If every job fails at once with 126 or 127, the worker leaves them and stops.
 
 On a signal the jobs in hand are ended and go back to the queue. The exit code
 says nothing of the jobs: see 'flyball queue results'.`,
@@ -79,10 +86,13 @@ says nothing of the jobs: see 'flyball queue results'.`,
 			if err := w.prepare(args[1:]); err != nil {
 				return usage(verb, err)
 			}
-			if w.queue, err = w.open(verb, args[0], true); err != nil {
+			if w.queue, err = w.open(verb, args[0], store.Create); err != nil {
 				return err
 			}
 			defer w.queue.Conn.Close() // which sends the last acks
+			if err := w.hideCredentials(); err != nil {
+				return err
+			}
 			return w.work(verb.Context())
 		},
 	}
@@ -91,7 +101,8 @@ says nothing of the jobs: see 'flyball queue results'.`,
 	w.Register(fs)
 	w.template.Register(fs)
 	fs.DurationVar(&w.grace, "grace", 0, "on a signal, give the jobs in hand `TIME` to finish, such as 25s")
-	fs.StringVar(&w.keep, "keep-large", "", "keep output that is past the payload limit in `DIR` (the temporary directory)")
+	fs.Var(&w.maxOutput, "max-output", "fail a job whose output is larger than `SIZE`")
+	fs.StringVar(&w.keep, "keep-large", "", "keep output that is past --max-output in `DIR` (the temporary directory)")
 	w.register(fs)
 	return verb
 }
@@ -103,8 +114,6 @@ func (w *worker) prepare(args []string) (err error) {
 		return errors.New("inputs are given to 'flyball queue submit'")
 	case strings.TrimSpace(strings.Join(command, "")) == "":
 		return errors.New("give a command after --: a queue's inputs are never run as commands")
-	case inputFirst.MatchString(command[0]):
-		return errors.New("the command must begin with a program: a queue's inputs are never run as commands")
 	}
 	if w.keep != "" {
 		if err := os.MkdirAll(w.keep, 0o700); err != nil {
@@ -116,9 +125,13 @@ func (w *worker) prepare(args []string) (err error) {
 	if w.shell, err = template.FindShell(); err != nil {
 		return err
 	}
+	// Only a job can say what its columns are called, so each is checked again.
 	flags := w.template
-	flags.NoAppend = true // it may name a column
-	if _, err := flags.Parse(command, w.shell); err != nil {
+	flags.NoAppend = strings.Contains(strings.Join(command, " "), "{") // it may name a column
+	if first := firstColumn.FindStringSubmatch(command[0]); first != nil {
+		flags.Names = first[1:2]
+	}
+	if _, err := w.parse(flags); err != nil {
 		return err
 	}
 	return w.Check()
@@ -158,12 +171,9 @@ func (w *worker) work(ctx context.Context) (err error) {
 		w.say("%s has had no jobs yet", w.queue.Name)
 	}
 
-	err = pull.Run(fetching, pull.Config{
-		Consumer: w.queue.Consumer, History: w.queue.Bucket, Limiter: w.pool.Limiter(), Attempts: w.Tries, Report: w.warn,
-		Handle: w.handle, SetAside: w.setAside,
-	})
+	err = w.consume(fetching)
 	switch {
-	case errors.Is(err, jetstream.ErrConsumerDeleted), errors.Is(err, jetstream.ErrStreamNotFound):
+	case errors.Is(err, jetstream.ErrConsumerDeleted), errors.Is(err, jetstream.ErrConsumerNotFound), errors.Is(err, jetstream.ErrStreamNotFound):
 		return fmt.Errorf("%s has been deleted", w.queue.Name)
 	case err != nil:
 		return errors.Join(err, w.queue.Conn.LastError())
@@ -171,6 +181,25 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return nil
 	}
 	return interrupted(fetching)
+}
+
+// consume works through each of the queue's consumers, until one of them is gone.
+func (w *worker) consume(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	errs := make([]error, len(w.queue.Consumers))
+	var wg sync.WaitGroup
+	for i, consumer := range w.queue.Consumers {
+		wg.Go(func() {
+			defer cancel()
+			errs[i] = pull.Run(ctx, pull.Config{
+				Consumer: consumer, History: w.queue.Bucket, Limiter: w.pool.Limiter(), Attempts: w.Tries, Report: w.warn,
+				Handle: w.handle, SetAside: w.setAside,
+			})
+		})
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
 }
 
 func (w *worker) awaitDrained(ctx context.Context) {

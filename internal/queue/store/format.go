@@ -23,8 +23,12 @@ type Result struct {
 	Began   time.Time `json:"began,omitzero"`
 	Seconds float64   `json:"seconds"`
 
+	// Output is here, or else in Parts. [Queue.Output] reads either.
 	Stdout []byte `json:"-"`
 	Stderr []byte `json:"-"`
+	Parts  Parts  `json:"parts,omitzero"`
+
+	place // once it is stored
 }
 
 // Messages are lists of netstrings, such as "3:abc,0:,", which carry any bytes as

@@ -26,14 +26,16 @@ const (
 
 // The server's error codes that the client has no name for.
 const (
-	codeNoPeers        = 10005
-	codeNotAvailable   = 10008
-	codeNotClustered   = 10074
-	codeOffline        = 10118
-	codeIDInFlight     = 10158
-	codeWriteInFlight  = 10164
-	codeBatchBroken    = 10176
-	codeBatchDuplicate = 10201
+	codeNoPeers          = 10005
+	codeNotAvailable     = 10008
+	codeNotClustered     = 10074
+	codeMaxBytesRequired = 10113
+	codeOffline          = 10118
+	codeIDInFlight       = 10158
+	codeWriteInFlight    = 10164
+	codeBatchBroken      = 10176
+	codeBatchTooLarge    = 10199
+	codeBatchDuplicate   = 10201
 )
 
 var errLeaderless = errors.New("the queue's servers have no leader")
@@ -51,7 +53,7 @@ func transient(err error) bool {
 	}
 	_, broken := errors.AsType[net.Error](err) // a context's deadline is one too
 	return broken || slices.ContainsFunc([]error{
-		errLeaderless, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
+		errLeaderless, errScanBroken, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
 		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected,
 	}, func(e error) bool { return errors.Is(err, e) })
 }

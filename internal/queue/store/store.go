@@ -1,15 +1,22 @@
 // Package store keeps a queue in JetStream.
 //
-// A queue is three streams and a bucket. Jobs are numbered by their place in the
-// first, which keeps them all. The second holds one result for each job that has
-// ended, under its number, and the third a mark for each that failed, so that
-// every count is a stream's. The bucket has attempts and recent samples.
+// A queue is five streams and a bucket:
+//
+//   - jobs keeps every job, and numbers them;
+//   - results has one message for each job that has ended, under its [ID];
+//   - failed has a mark for each of those that failed, so that every count is a stream's;
+//   - output has the [Parts] of output that is too large for one message;
+//   - again names the jobs that are to be given out once more;
+//   - the bucket has attempts and recent samples.
+//
+// No write spans two streams, and each may lose its tail alone: see [Queue.Mend].
 package store
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"time"
@@ -19,8 +26,11 @@ import (
 )
 
 const (
-	version    = 1
-	versionKey = "flyball.format"
+	version = 2
+
+	// The metadata of the stream of jobs. An upgraded queue has its last number then, and the time.
+	versionKey  = "flyball.format"
+	upgradedKey = "flyball.upgraded"
 
 	// ackWait is how long the jobs of a dead worker wait for another. Shorter runs
 	// more jobs twice after a pause of the network or an election.
@@ -52,13 +62,15 @@ func CheckName(name string) error {
 
 // A Queue is safe for concurrent use.
 type Queue struct {
-	Name     string
-	Conn     *nats.Conn
-	Consumer jetstream.Consumer
-	Bucket   jetstream.KeyValue
+	Name      string
+	Conn      *nats.Conn
+	Consumers []jetstream.Consumer // of new jobs, and of those to run again
+	Bucket    jetstream.KeyValue
 
 	js                    jetstream.JetStream
 	jobs, results, failed jetstream.Stream
+	output, again         jetstream.Stream // nil in format 1
+	upgraded              ID               // no job that was stored in format 1 is later
 }
 
 // Subject returns the queue's subject that ends in tail.
@@ -67,14 +79,24 @@ func (q *Queue) Subject(tail string) string { return "flyball." + q.Name + "." +
 // stream puts the name last, where it can't make one queue's streams another's.
 func (q *Queue) stream(part string) string { return "flyball-" + part + "-" + q.Name }
 
-// Room is the most bytes of a job's input, and of its output.
-func (q *Queue) Room() int { return int(min(q.Conn.MaxPayload(), MaxPayload)) - headroom }
+// Room is the most bytes of a job's input. A message is read back in base64, which
+// a link between servers holds to the payload limit too.
+func (q *Queue) Room() int { return int(min(q.Conn.MaxPayload(), MaxPayload))/4*3 - headroom }
 
 // Replicas is how many servers hold the queue.
 func (q *Queue) Replicas() int { return q.jobs.CachedInfo().Config.Replicas }
 
-// Open returns the queue called name. With create, it first makes whatever of it is missing.
-func Open(ctx context.Context, nc *nats.Conn, name string, create bool) (*Queue, error) {
+// A Mode is what [Open] may change.
+type Mode int
+
+const (
+	Read   Mode = iota // leaves a queue in format 1 as it is, so its jobs can't be worked on
+	Write              // upgrades it
+	Create             // also makes whatever of a queue is missing
+)
+
+// Open returns the queue called name.
+func Open(ctx context.Context, nc *nats.Conn, name string, mode Mode) (*Queue, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
@@ -85,7 +107,7 @@ func Open(ctx context.Context, nc *nats.Conn, name string, create bool) (*Queue,
 	q := &Queue{Name: name, Conn: nc, js: js}
 	err = q.persist(ctx, outage, func(ctx context.Context) error {
 		err := q.open(ctx)
-		if missing(err) && create {
+		if mode == Create && missing(err) || mode != Read && err == nil && q.again == nil {
 			if err = q.create(ctx); err == nil {
 				err = q.open(ctx)
 			}
@@ -113,7 +135,9 @@ func (q *Queue) open(ctx context.Context) (err error) {
 	if q.jobs, err = q.js.Stream(ctx, q.stream("jobs")); err != nil {
 		return err
 	}
-	switch v, err := strconv.Atoi(q.jobs.CachedInfo().Config.Metadata[versionKey]); {
+	metadata := q.jobs.CachedInfo().Config.Metadata
+	v, err := strconv.Atoi(metadata[versionKey])
+	switch {
 	case err != nil:
 		return fmt.Errorf("the stream %s is not flyball's, or the server is older than 2.10", q.stream("jobs"))
 	case v > version:
@@ -128,62 +152,31 @@ func (q *Queue) open(ctx context.Context) (err error) {
 	if q.Bucket, err = q.js.KeyValue(ctx, q.stream("state")); err != nil {
 		return err
 	}
-	q.Consumer, err = q.jobs.Consumer(ctx, "workers")
-	return err
-}
-
-// create may be cut short, or run by many at once. It changes nothing that exists.
-func (q *Queue) create(ctx context.Context) error {
-	c := jetstream.StreamConfig{
-		Name: q.stream("jobs"), Subjects: []string{q.Subject("job")}, Replicas: 1,
-		Metadata: map[string]string{versionKey: strconv.Itoa(version)}, AllowAtomicPublish: q.atomic(),
+	if v == 1 {
+		q.upgraded = ID{math.MaxUint64, math.MaxInt64}
+		return nil
 	}
-	if q.Conn.ConnectedClusterName() != "" {
-		c.Replicas = 3
-	}
-	jobs, err := q.ensure(ctx, c)
-	if hasCode(err, codeNotClustered) || hasCode(err, codeNoPeers) && len(q.Conn.Servers()) < 3 {
-		c.Replicas = 1
-		jobs, err = q.ensure(ctx, c)
-	}
-	if err != nil {
+	q.upgraded = parseID(metadata[upgradedKey])
+	if q.output, err = q.js.Stream(ctx, q.stream("output")); err != nil {
 		return err
 	}
-	c.Replicas, c.AllowAtomicPublish = jobs.CachedInfo().Config.Replicas, false
-	for _, part := range []string{"results", "failed"} {
-		c.Name, c.Subjects = q.stream(part), []string{q.Subject(part + ".*")}
-		if _, err := q.ensure(ctx, c); err != nil {
+	if q.again, err = q.js.Stream(ctx, q.stream("again")); err != nil {
+		return err
+	}
+	q.Consumers = make([]jetstream.Consumer, 2)
+	for i, s := range []jetstream.Stream{q.jobs, q.again} {
+		if q.Consumers[i], err = s.Consumer(ctx, consumerName); err != nil {
 			return err
 		}
 	}
-	_, err = q.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: q.stream("state"), History: jetstream.KeyValueMaxHistory, Replicas: c.Replicas,
-	})
-	if err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
-		return err
-	}
-	// The workers' limits bound what is pending. MaxAckPending would cap the whole fleet.
-	_, err = jobs.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: "workers", AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: maxWorkers,
-	})
-	if errors.Is(err, jetstream.ErrConsumerExists) {
-		return nil
-	}
-	return err
+	return nil
 }
 
-func (q *Queue) ensure(ctx context.Context, c jetstream.StreamConfig) (jetstream.Stream, error) {
-	s, err := q.js.CreateStream(ctx, c)
-	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return q.js.Stream(ctx, c.Name)
-	}
-	return s, err
-}
-
-// Delete removes the queue. The jobs go last, so that if it is cut short no new job
-// can be numbered over an old result.
+// Delete removes the queue. The jobs go last, as their stream says what format the rest is in.
 func (q *Queue) Delete(ctx context.Context) error {
-	for _, name := range []string{"KV_" + q.stream("state"), q.stream("failed"), q.stream("results"), q.stream("jobs")} {
+	for _, name := range []string{
+		"KV_" + q.stream("state"), q.stream("again"), q.stream("failed"), q.stream("results"), q.stream("output"), q.stream("jobs"),
+	} {
 		err := q.persist(ctx, outage, func(ctx context.Context) error { return q.js.DeleteStream(ctx, name) })
 		if err != nil && !missing(err) {
 			return err

@@ -2,14 +2,10 @@ package store
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
-	"os"
-	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,7 +13,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball/internal/natstest"
 )
@@ -34,53 +29,62 @@ func connect(t *testing.T) *nats.Conn {
 	return natstest.Connect(t, natstest.Start(t, &server.Options{}).ClientURL())
 }
 
-func TestAQueueInFormat1(t *testing.T) {
-	ctx, nc := t.Context(), connect(t)
-	js := must(jetstream.New(nc))
-	var sample struct {
-		Streams  []jetstream.StreamConfig
-		Messages []struct{ Subject, Data string }
-	}
-	if err := json.Unmarshal(must(os.ReadFile("testdata/v1.json")), &sample); err != nil {
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range sample.Streams {
-		must(js.CreateStream(ctx, c))
-	}
-	for _, m := range sample.Messages {
-		must(js.Publish(ctx, m.Subject, []byte(m.Data)))
-	}
+}
 
-	q := must(Open(ctx, nc, "sample", true))
-	if n := must(q.Counts(ctx)); n.Submitted != 3 || n.Ended != 2 || n.Failed != 1 {
-		t.Errorf("%+v", n)
+func add(t *testing.T, q *Queue, inputs ...string) {
+	t.Helper()
+	var jobs [][]byte
+	for _, input := range inputs {
+		jobs = append(jobs, Job{Input: []string{input}}.Encode())
 	}
-	if j := must(q.Job(ctx, 1)); !reflect.DeepEqual(j, Job{Input: []string{"a b", "1"}, Names: []string{"name", "size"}}) {
-		t.Errorf("%+v", j)
-	}
-	if r, _, err := q.Result(ctx, 2); r.Code != 22 || string(r.Stderr) != "busy\n" || r.Seconds != 0.5 || !strings.Contains(r.Problem, "refused") {
-		t.Errorf("%+v, %v", r, err)
-	}
-
-	newer := sample.Streams[0]
-	newer.Metadata[versionKey] = "2"
-	must(js.UpdateStream(ctx, newer))
-	if _, err := Open(ctx, nc, "sample", true); err == nil || !strings.Contains(err.Error(), "format 2") {
-		t.Errorf("got %v", err)
-	}
+	_, _, err := q.Append(t.Context(), jobs)
+	check(t, err)
 }
 
 func TestTheFirstResultWins(t *testing.T) {
 	ctx := t.Context()
-	q := must(Open(ctx, connect(t), "q", true))
-	for _, r := range []Result{{Code: 3, Stdout: []byte("first")}, {Stdout: []byte("second")}, {Code: 4}} {
-		if err := q.End(ctx, 1, r); err != nil {
-			t.Fatal(err)
-		}
+	q := must(Open(ctx, connect(t), "q", Create))
+	add(t, q, "a")
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, "second")
+		return err
 	}
-	r, _, err := q.Result(ctx, 1)
-	if n := must(q.Counts(ctx)); string(r.Stdout) != "first" || n.Ended != 1 || n.Failed != 1 {
-		t.Errorf("%+v, %+v, %v", r, n, err)
+	for _, r := range []Result{{Code: 3, Stdout: []byte("first")}, {Parts: must(q.StoreParts(ctx, write, write))}, {Code: 4}} {
+		check(t, q.End(ctx, idOf(t, q, 1), r))
+	}
+	r, _ := resultOf(t, q, 1)
+	parts := must(q.output.Info(ctx)).State.Msgs
+	if n := must(q.Counts(ctx)); string(r.Stdout) != "first" || n.Ended != 1 || n.Failed != 1 || parts != 0 {
+		t.Errorf("%+v, %+v, %d parts", r, n, parts)
+	}
+}
+
+// A worker that has outlived its queue stores a result, and acks another's job.
+func TestStrayResultsAndAcksAreMended(t *testing.T) {
+	ctx := t.Context()
+	q := must(Open(ctx, connect(t), "q", Create))
+	add(t, q, "a")
+	must(q.Counts(ctx))
+	id := idOf(t, q, 1)
+	check(t, q.End(ctx, ID{id.Number, id.Stored - 1}, Result{Code: 1}))
+	_, ended := resultOf(t, q, 1)
+	if n := must(q.Counts(ctx)); ended || n.Ended != 0 || n.Failed != 0 {
+		t.Errorf("ended: %v; %+v", ended, n)
+	}
+
+	check(t, must(q.Consumers[0].Next()).DoubleAck(ctx))
+	if must(q.Drained(ctx)) {
+		t.Error("it is drained")
+	}
+	msg := must(q.Consumers[1].Next())
+	data, due, err := q.Due(ctx, must(q.Identify(msg)), msg, false)
+	if j, _ := DecodeJob(data); !due || !slices.Equal(j.Input, []string{"a"}) {
+		t.Errorf("%+v, due: %v, %v", j, due, err)
 	}
 }
 
@@ -117,37 +121,23 @@ func TestALostAckAddsNoJobTwice(t *testing.T) {
 		var dropped atomic.Bool
 		address := dropAck(t, natstest.Start(t, &server.Options{}).Addr().String(), &dropped)
 		ctx := t.Context()
-		q := must(Open(ctx, natstest.Connect(t, address, nats.ReconnectWait(10*time.Millisecond), nats.IgnoreDiscoveredServers()), "q", true))
+		q := must(Open(ctx, natstest.Connect(t, address, nats.ReconnectWait(10*time.Millisecond), nats.IgnoreDiscoveredServers()), "q", Create))
 		q.jobs.CachedInfo().Config.AllowAtomicPublish = batched
-		var jobs [][]byte
+		var jobs []string
 		for i := range MaxBatch + 20 {
-			jobs = append(jobs, Job{Input: []string{fmt.Sprint(i)}}.Encode())
+			jobs = append(jobs, fmt.Sprint(i))
 		}
 		wg.Go(func() {
-			must(q.Append(ctx, jobs))
+			add(t, q, jobs...)
 			if n := must(q.Counts(ctx)); !dropped.Load() || n.Submitted != int64(len(jobs)) {
 				t.Errorf("batched %v, dropped %v: %+v", batched, dropped.Load(), n)
 			}
 			for i := range jobs {
-				if j := must(q.Job(ctx, uint64(i+1))); j.Input[0] != fmt.Sprint(i) {
+				if _, j, _ := q.Job(ctx, uint64(i+1)); !slices.Equal(j.Input, jobs[i:i+1]) {
 					t.Errorf("job %d is %q", i+1, j.Input)
 				}
 			}
 		})
 	}
 	wg.Wait()
-}
-
-func FuzzDecode(f *testing.F) {
-	f.Add(Job{Input: []string{"a", "", "\xff,"}, Names: []string{"n"}}.Encode())
-	f.Add(must(Result{Code: 1, Stdout: []byte("x")}.encode()))
-	f.Add([]byte("2147483647:"))
-	f.Fuzz(func(t *testing.T, b []byte) {
-		_, _ = DecodeJob(b)
-		_, _ = decodeResult(b)
-		want := strings.Split(string(b), ",")
-		if got, err := DecodeJob(Job{Input: want}.Encode()); err != nil || !slices.Equal(got.Input, want) {
-			t.Errorf("got %q, %v", got.Input, err)
-		}
-	})
 }

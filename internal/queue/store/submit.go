@@ -23,23 +23,35 @@ func (q *Queue) atomic() bool {
 }
 
 // Append stores encoded jobs in order, each once however often an ack is lost. It
-// returns how many are known to be stored.
+// returns how many are known to be stored, and how many more may be.
 //
 // Plain publishes can't be pipelined, as one that an election drops would be sent
 // again after its followers. So they go as an atomic batch, or one at a time.
-func (q *Queue) Append(ctx context.Context, jobs [][]byte) (n int, err error) {
+func (q *Queue) Append(ctx context.Context, jobs [][]byte) (stored, unsure int, err error) {
 	size := 1
 	if q.jobs.CachedInfo().Config.AllowAtomicPublish {
 		size = MaxBatch
 	}
-	for batch := range slices.Chunk(jobs, size) {
-		id := rand.Text()
-		if err := q.persist(ctx, outage, func(ctx context.Context) error { return q.send(ctx, id, batch) }); err != nil {
-			return n, err
+	for stored < len(jobs) {
+		batch := jobs[stored:min(stored+size, len(jobs))]
+		id, attempts := rand.Text(), 0
+		err := q.persist(ctx, outage, func(ctx context.Context) error {
+			attempts++
+			return q.send(ctx, id, batch)
+		})
+		_, refused := errors.AsType[*jetstream.APIError](err)
+		switch {
+		case err == nil:
+			stored += len(batch)
+		case hasCode(err, codeBatchTooLarge) && len(batch) > 1:
+			size = len(batch) / 2
+		case refused && attempts == 1:
+			return stored, 0, err
+		default:
+			return stored, len(batch), err
 		}
-		n += len(batch)
 	}
-	return n, nil
+	return stored, 0, nil
 }
 
 func (q *Queue) send(ctx context.Context, id string, batch [][]byte) error {
@@ -88,14 +100,19 @@ func (q *Queue) Announce(ctx context.Context) (end func(), err error) {
 // Drained reports whether there has been a submit, none is under way, and every
 // job has ended. It asks in that order, so that no job can slip between.
 func (q *Queue) Drained(ctx context.Context) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, request)
+	ask, cancel := context.WithTimeout(ctx, request)
 	defer cancel()
-	if _, err := q.Bucket.Get(ctx, "submitted"); errors.Is(err, jetstream.ErrKeyNotFound) {
-		return false, nil
-	} else if err != nil {
+	_, err := q.Bucket.Get(ask, "submitted")
+	if errors.Is(err, jetstream.ErrKeyNotFound) { // the bucket may have lost it
+		var jobs *jetstream.StreamInfo
+		if jobs, err = q.jobs.Info(ask); err == nil && jobs.State.LastSeq == 0 {
+			return false, nil
+		}
+	}
+	if err != nil {
 		return false, err
 	}
-	if _, err := q.Conn.RequestWithContext(ctx, q.Subject("submitting"), nil); !errors.Is(err, nats.ErrNoResponders) {
+	if _, err := q.Conn.RequestWithContext(ask, q.Subject("submitting"), nil); !errors.Is(err, nats.ErrNoResponders) {
 		return false, err
 	}
 	c, err := q.Counts(ctx)

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// maxPart is the most output in one message. Each job that is ending holds that
+// much in memory, and less takes more round trips.
+const maxPart = 512 << 10
+
+// Parts is output that is too large for its result's message. The parts of
+// standard output are numbered from 0, and those of standard error follow.
+type Parts struct {
+	Name   string `json:"name"` // random, as a job may run twice at once
+	Stdout int    `json:"stdout"`
+	Stderr int    `json:"stderr"`
+}
+
+// PartSize is the most output that a [Result] can hold in itself.
+func (q *Queue) PartSize() int { return min(q.Room()-headroom, maxPart) }
+
+// StoreParts stores what stdout and stderr write, a part at a time. It outlasts any outage.
+func (q *Queue) StoreParts(ctx context.Context, stdout, stderr func(io.Writer) error) (Parts, error) {
+	p, size, stored := Parts{Name: rand.Text()}, q.PartSize(), 0
+	w := bufio.NewWriterSize(writerFunc(func(b []byte) (int, error) {
+		for part := range slices.Chunk(b, size) {
+			if _, err := q.once(ctx, forever, &nats.Msg{Subject: q.Subject(p.tail(stored)), Data: part}); err != nil {
+				return 0, err
+			}
+			stored++
+		}
+		return len(b), nil
+	}), size)
+	store := func(write func(io.Writer) error) error {
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	}
+	err := store(stdout)
+	if p.Stdout = stored; err == nil {
+		err = store(stderr)
+	}
+	if p.Stderr = stored - p.Stdout; err != nil {
+		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = q.dropParts(tidy, p.Name) // else they only take up room
+	}
+	return p, err
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
+
+func (p Parts) tail(i int) string { return fmt.Sprint("output.", p.Name, ".", i) }
+
+func (q *Queue) part(ctx context.Context, limit time.Duration, p Parts, i int) ([]byte, error) {
+	if q.output == nil {
+		return nil, errors.New("the queue has been upgraded since it was opened: try again")
+	}
+	msg, err := q.last(ctx, limit, q.output, p.tail(i))
+	if err != nil {
+		return nil, err
+	}
+	return msg.Data, nil
+}
+
+func (q *Queue) dropParts(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return q.purge(ctx, q.output, "output."+name+".*")
+}
+
+// Output returns readers of r's standard output and standard error.
+func (q *Queue) Output(ctx context.Context, r Result) (stdout, stderr io.Reader) {
+	p := r.Parts
+	if p.Name == "" {
+		return bytes.NewReader(r.Stdout), bytes.NewReader(r.Stderr)
+	}
+	fetch := func(i int) ([]byte, error) {
+		part, err := q.part(ctx, outage, p, i)
+		if err != nil {
+			err = fmt.Errorf("reading the output of job %d: %w", parseID(r.key).Number, err)
+		}
+		return part, err
+	}
+	return &partReader{fetch: fetch, end: p.Stdout}, &partReader{fetch: fetch, next: p.Stdout, end: p.Stdout + p.Stderr}
+}
+
+type partReader struct {
+	fetch     func(int) ([]byte, error)
+	next, end int
+	unread    []byte
+}
+
+func (r *partReader) Read(b []byte) (n int, err error) {
+	if len(r.unread) == 0 {
+		if r.next >= r.end {
+			return 0, io.EOF
+		}
+		if r.unread, err = r.fetch(r.next); err != nil {
+			return 0, err
+		}
+		r.next++
+	}
+	n = copy(b, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}

@@ -1,0 +1,138 @@
+package queue
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf8"
+)
+
+func TestRetryRunsFailedJobsWhole(t *testing.T) {
+	s := served(t)
+	s.submit("name\tsize\nbox\t3\nbag\t4\ncan\t5\n", "--header", ":").want(0)
+	s.queue("work", "q", "--drain", "--", "echo old {name}; [ {size} = 4 ]").want(0)
+	s.queue("retry", "q").want(0, "put 2 failed jobs back")
+	s.queue("retry", "q").want(0, "put 0 failed jobs back")
+	if st := s.status(); st.Submitted != 3 || st.Waiting != 2 || st.Failed != 0 {
+		t.Errorf("%+v", st)
+	}
+	s.queue("work", "q", "--drain", "--", "echo {#} {name} {size}; [ {size} = 3 ]").want(0)
+	s.queue("results", "q").prints(1, "1 box 3\nold bag\n3 can 5\n")
+
+	s.queue("work", "q", "--", "echo last {name}")
+	s.queue("retry", "q").want(0, "put 1 failed job back")
+	s.queue("results", "q", "--wait").prints(0, "1 box 3\nold bag\nlast can\n")
+	s.queue("retry", "other").want(exitError, "no such queue")
+}
+
+func TestJobsAreNotGivenTheCredentials(t *testing.T) {
+	s := newSite(t)
+	s.env = []string{"NATS_TOKEN=s3cret"}
+	s.serve("127.0.0.1:0")
+	s.submit("a\n").want(0)
+	plain := s.url
+	s.url = strings.Replace(s.url, "//", "//s3cret@", 1)
+	s.env = []string{"NATS_PASSWORD=s3cret", "NATS_JWT=s3cret", "NATS_SERVER=me:s3cret/x@host", "BROKER=" + s.url, "NATS_SUBJECT=kept"}
+	s.queue("work", "q", "--drain", "--", "env | grep -e ^NATS -e s3cret; : {}").want(0)
+	env := s.queue("results", "q").want(0)
+	if strings.Contains(env, "s3cret") || !strings.Contains(env, "NATS_URL="+plain+"\n") || !strings.Contains(env, "NATS_SUBJECT=kept") {
+		t.Error(env)
+	}
+
+	s.url, s.env = plain, []string{"NATS_TOKEN=s3cret"}
+	s.submit("b\n").want(0)
+	s.queue("work", "q", "--drain", "--", "env | grep -e ^NATS -e s3cret; : {}").want(0)
+	if env := s.queue("results", "q").want(0); strings.Contains(env, "s3cret") {
+		t.Error(env)
+	}
+}
+
+func TestMessagesRepeatNoMisplacedSecret(t *testing.T) {
+	s := served(t)
+	for _, args := range []string{
+		"status q --creds s3cret", "status q --tls-cert s3cret --tls-key s3cret", "status q -server=nats://me:s3cret@localhost",
+		"nats://me:s3cret@localhost", "serve --dir d --listen s3cret@localhost:1",
+	} {
+		p := s.queue(strings.Fields(args)...)
+		if err := p.wait(); err == nil || strings.Contains(p.stderr.String(), "s3cret") {
+			t.Errorf("%s: %v: %s", args, err, p.stderr.String())
+		}
+	}
+}
+
+func TestAWorkerThatCannotRunItsCommandLeavesTheJobs(t *testing.T) {
+	s := served(t)
+	s.submit("1\n").want(0)
+	s.write("script", "echo")
+	s.queue("work", "q", "--drain", "--", "./script").want(exitError, "exited with 126", "./script")
+	s.submit(numbers(2, 200)).want(0)
+	s.queue("work", "q", "--drain", "--", "no-such-program").want(exitError, "left for other workers", "not found")
+	if st := s.status(); st.Waiting != 200 {
+		t.Errorf("%+v", st)
+	}
+	// These are the jobs' own failures, as others get further.
+	s.queue("work", "q", "--drain", "-j1", "--", "[ {} -gt 2 ] || exit 127; echo {}").want(0)
+	s.queue("results", "q").prints(2, numbers(3, 200), "failed with code 127")
+}
+
+func TestAnInputThatCannotBePassedIsTheJobsFailure(t *testing.T) {
+	s := served(t)
+	s.submit("a\x00b\n").want(0)
+	s.queue("work", "q", "--drain", "--", "echo").want(0)
+	s.queue("results", "q").want(1, "code 126")
+}
+
+func TestAnInputNeverChoosesTheProgram(t *testing.T) {
+	s := served(t)
+	s.submit("tool\ntouch\n", "--header", ":").want(0)
+	for _, args := range [][]string{
+		{"-I", "@", "--", "@ owned"}, {"--", "{tool} owned"}, {"--", "true; {tool} owned"}, {"--", "env {} owned"}, {"--", "sh -c"},
+	} {
+		s.queue(append([]string{"work", "q", "--drain"}, args...)...).want(exitError, "never run as commands")
+	}
+	if _, err := os.Stat(s.dir + "/owned"); err == nil || s.status().Waiting != 1 {
+		t.Errorf("%v, %+v", err, s.status())
+	}
+}
+
+func TestPastThePayloadLimit(t *testing.T) {
+	s := served(t, "--max-payload", "8K")
+	s.submit("1\n"+strings.Repeat("9", 9000)+"\n5000\n30000\n").want(exitError, "input 2 ", "payload limit", "added 3 jobs")
+	s.write("job", `yes é | head -n $1; yes no | head -n $1 >&2; printf '\377' >&2`)
+	s.queue("work", "q", "--drain", "--max-output", "64K", "--keep-large", "big", "--", "sh job").want(0, "job 3:")
+	s.queue("results", "q", "--tag").prints(1, "1\té\n"+strings.Repeat("5000\té\n", 5000), strings.Repeat("5000\tno\n", 5000), "--max-output", "flyball-q-3-")
+	if kept := must(filepath.Glob(s.dir + "/big/*/stdout")); len(kept) != 1 || len(must(os.ReadFile(kept[0]))) != 90000 {
+		t.Errorf("kept %q", kept)
+	}
+	var got struct {
+		Stdout string `json:"stdout"`
+		Stderr []byte `json:"stderr_base64"`
+	}
+	line := strings.Split(s.queue("results", "q", "--json").want(1), "\n")[1]
+	if err := json.Unmarshal([]byte(line), &got); err != nil || got.Stdout != strings.Repeat("é\n", 5000) || string(got.Stderr) != strings.Repeat("no\n", 5000)+"\xff" {
+		t.Errorf("%v: %.300s", err, line)
+	}
+}
+
+func FuzzJSONIsTheSameInPieces(f *testing.F) {
+	for _, text := range []string{"", "a\"\n<", "é€😀", "\xe2\x82", "\xf0\x9f\xe2\x82\xac\xff"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		want := fmt.Sprintf(`,"x":%s`, must(json.Marshal(text)))
+		if !utf8.ValidString(text) {
+			want += fmt.Sprintf(`,"x_base64":%s`, must(json.Marshal([]byte(text))))
+		}
+		var got strings.Builder
+		w := bufio.NewWriter(&got)
+		err := writeField(w, "x", iotest.OneByteReader(strings.NewReader(text)), strings.NewReader(text))
+		if _ = w.Flush(); err != nil || got.String() != want {
+			t.Errorf("got %s, %v; want %s", &got, err, want)
+		}
+	})
+}
