@@ -98,7 +98,7 @@ func (j *job) attempt(args []string) (jobs.Exit, error) {
 	if j.slotVar != "" {
 		c.Env = []string{j.slotVar + "=" + strconv.Itoa(j.slot.Number-1)}
 	}
-	started := func() {}
+	started, wait := func() {}, (*jobs.Process).Wait
 	if j.out != nil {
 		capture, err := j.out.Capture()
 		if err != nil {
@@ -106,6 +106,7 @@ func (j *job) attempt(args []string) (jobs.Exit, error) {
 		}
 		defer capture.Wait()
 		c.Stdout, c.Stderr, started = capture.Stdout, capture.Stderr, capture.Start
+		wait = func(p *jobs.Process) jobs.Exit { return p.WaitFor(capture) }
 		if j.merged { // only one pipe keeps the order between the two
 			c.Stderr = c.Stdout
 		}
@@ -117,7 +118,7 @@ func (j *job) attempt(args []string) (jobs.Exit, error) {
 	if err != nil {
 		return jobs.Exit{}, err
 	}
-	return p.Wait(), nil
+	return wait(p), nil
 }
 
 // judge notes how a process ended, and returns what the law is to learn from it.
