@@ -28,6 +28,15 @@ func TestLinesKeepToTheLimitOfTheOS(t *testing.T) {
 	}
 }
 
+func TestAListSavedOnWindowsIsTheSameList(t *testing.T) {
+	for _, text := range []string{"a \r\nb\r\n\r\nc\r\n", "\ufeffa \nb\nc", "\xff\xfea\x00 \x00\r\x00\n\x00b\x00\r\x00\n\x00c\x00"} {
+		lines, _, err := collect(mustParse(t, "-L1"), strings.NewReader(text), math.MaxInt)
+		if want := [][]string{{"echo", "a", "b"}, {"echo", "c"}}; err != nil || !slices.EqualFunc(lines, want, slices.Equal) {
+			t.Errorf("%q gave %q, %v", text, lines, err)
+		}
+	}
+}
+
 func TestBadInputIsReportedAfterWhatCameBefore(t *testing.T) {
 	for want, rest := range map[string]io.Reader{
 		`line 3: unmatched '`:         strings.NewReader("\nit's\n"),

@@ -64,7 +64,11 @@ func needGNU(t *testing.T) {
 func compare(t *testing.T, input string, args ...string) {
 	t.Helper()
 	args = append([]string{"-P1"}, args...)
-	want, theirs := observe(t, exec.Command("xargs", args...), input)
+	clean := input
+	if c, err := parse(args, func(string, ...any) {}); err == nil && !c.delimited {
+		clean = strings.ReplaceAll(input, "\r\n", "\n") // GNU would keep the CR
+	}
+	want, theirs := observe(t, exec.Command("xargs", args...), clean)
 	got, ours := observe(t, command(t, args...), input)
 	if got != want {
 		t.Errorf("xargs %.200q with input %.200q\n got %#.400v\nwant %#.400v\n ours: %.400s\n GNU: %.400s", args, input, got, want, ours, theirs)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/flyball-go/flyball/internal/inputs"
 )
 
 const whiteSpace = " \t\n\v\f\r"
@@ -33,6 +35,9 @@ type splitter struct {
 }
 
 func newSplitter(c *config, in io.Reader, longest int) *splitter {
+	if !c.delimited {
+		in = inputs.Decode(in)
+	}
 	return &splitter{config: c, in: bufio.NewReaderSize(&finalEOF{Reader: in}, 64<<10), longest: longest, line: 1}
 }
 
@@ -121,8 +126,14 @@ func (s *splitter) keepUntil(quote byte) error {
 	}
 }
 
+// read returns the next byte of text, in which CRLF is one newline.
 func (s *splitter) read() (byte, error) {
 	b, err := s.in.ReadByte()
+	if b == '\r' {
+		if next, _ := s.in.Peek(1); string(next) == "\n" { // an error comes again with the next read
+			b, err = s.in.ReadByte()
+		}
+	}
 	if b == '\n' {
 		s.line++
 	}
