@@ -54,7 +54,7 @@ func (r *runner) wait() {
 	case <-printed:
 	case <-r.interrupt.Done():
 		r.alive.Lock()   // once no process is left
-		r.alive.Unlock() //nolint:staticcheck,gocritic // it is taken only to wait
+		r.alive.Unlock() //nolint:gocritic // it is taken only to wait
 		r.printer.Hurry(printed)
 	}
 	if n := r.unshown.Load(); n > 0 && r.interrupt.Err() == nil && !r.unusable.Load() {
