@@ -2,6 +2,7 @@ package flynats_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -234,22 +235,25 @@ func TestWhatEndsARun(t *testing.T) {
 	want("consumer c")
 }
 
-func TestLargeMessagesDoNotSwampTheConnection(t *testing.T) {
-	r := newRigOn(t, &server.Options{MaxPayload: 9 << 20, MaxPending: 16 << 20}, 0, jetstream.ConsumerConfig{})
-	must(r.js.Publish(t.Context(), "work", make([]byte, 8<<20+1))) // more than a fetch asks for
-	for range 48 {
-		must(r.js.Publish(t.Context(), "work", make([]byte, 1<<20)))
+// A server drops a client for which 64 MiB are waiting.
+func TestAFetchIsBoundedInBytes(t *testing.T) {
+	const size = 2 << 20
+	r := newRigOn(t, &server.Options{MaxPayload: size}, 0, jetstream.ConsumerConfig{})
+	for range 3 {
+		must(r.js.Publish(t.Context(), "work", make([]byte, size)))
 	}
-	r.Limiter = fixed(64)
+	r.Limiter = fixed(200)
 	r.Handle = func(context.Context, jetstream.Msg) error { return nil }
-	requests := must(r.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.work.c"))
+	fetches := must(r.js.Conn().SubscribeSync("$JS.API.CONSUMER.MSG.NEXT.work.c"))
 	r.start()
-	natstest.Eventually(t, "all is acked, or the client is dropped", func() bool {
-		return r.js.Conn().Stats().Reconnects > 0 || !r.js.Conn().IsConnected() || r.count(r.work) == 0
-	})
-	if n, _, _ := requests.Pending(); n < 48/8 || r.js.Conn().Stats().Reconnects > 0 || !r.js.Conn().IsConnected() {
-		t.Errorf("%d fetches, and %+v", n, r.js.Conn().Stats())
+	for asked := 0; asked < 3; {
+		var fetch struct{ Batch int }
+		if err := json.Unmarshal(must(fetches.NextMsg(time.Minute)).Data, &fetch); err != nil || fetch.Batch*size >= 64<<20 {
+			t.Fatalf("it asked for %d messages: %v", fetch.Batch, err)
+		}
+		asked += fetch.Batch
 	}
+	r.awaitEmpty()
 }
 
 func TestAMessageAtThePayloadLimitIsSetAside(t *testing.T) {

@@ -24,10 +24,12 @@ const (
 	// pause is the wait after a request has failed. Shorter hammers a sick server.
 	pause = 250 * time.Millisecond
 
-	// maxBatch and maxBytes bound a fetch, and so the burst that the client must take
-	// in. A server drops a client for which 64 MiB are waiting.
-	maxBatch = 256
-	maxBytes = 8 << 20
+	// A fetch asks for as many messages as would fit in maxBytes, since a server drops
+	// a client for which 64 MiB are waiting. Each is taken to be as large as the largest
+	// so far, and at least the default payload limit. The server can't be left to count
+	// the bytes: in a cluster its notice that a fetch is full overtakes the messages.
+	maxBytes       = 48 << 20
+	defaultPayload = 1 << 20
 )
 
 // ErrGiveBack is a handler's way to return a message that is not to blame, with its attempts.
@@ -63,7 +65,7 @@ type worker struct {
 	held      sync.Map       // by key, the messages in hand
 	suspect   atomic.Bool    // one of them may be a killer
 	littered  atomic.Bool    // the bucket has markers to sweep
-	empty     bool           // the latest fetch brought nothing
+	largest   int            // bytes of a message; 0 before the first
 	warned    bool           // of MaxAckPending
 }
 
@@ -146,13 +148,7 @@ func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
 	}
 	request, cancel := context.WithTimeout(ctx, within(poll, w.consumer.MaxRequestExpires))
 	defer cancel()
-	opts := []jetstream.FetchOpt{jetstream.FetchContext(request)}
-	if w.empty { // the next message may be past the bound by itself
-		n = 1
-	} else {
-		opts = append(opts, jetstream.FetchMaxBytes(within(maxBytes, w.consumer.MaxRequestMaxBytes)))
-	}
-	batch, err := w.Consumer.Fetch(within(min(n, maxBatch), w.consumer.MaxRequestBatch), opts...)
+	batch, err := w.Consumer.Fetch(within(min(n, w.fits()), w.consumer.MaxRequestBatch), jetstream.FetchContext(request))
 	if err != nil {
 		return false, err
 	}
@@ -163,13 +159,21 @@ func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
 			continue // the batch ends with this error
 		}
 		got, more = true, meta.NumPending > 0
+		w.largest = max(w.largest, len(msg.Data()), defaultPayload)
 		w.start(ctx, msg, meta)
 	}
-	w.empty = !got
 	if !got && batch.Error() == nil {
 		w.checkStarved(ctx)
 	}
 	return more, batch.Error()
+}
+
+// fits returns how many messages it is safe to ask for.
+func (w *worker) fits() int {
+	if w.largest == 0 {
+		return 1
+	}
+	return max(maxBytes/w.largest, 1)
 }
 
 // within is v, or the consumer's limit if it has a lower one.
