@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,7 +13,6 @@ import (
 	"github.com/flyball-go/flyball/internal/pull"
 	"github.com/flyball-go/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/internal/run"
-	"github.com/flyball-go/flyball/internal/template"
 )
 
 const (
@@ -49,6 +47,9 @@ func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
 	a := run.Attempt{Shell: w.shell, Seq: int(id.Number), Input: job.Input, Timeout: w.Timeout}
 	if err == nil {
 		a.Template, err = w.templateFor(job.Names)
+	}
+	if err == nil && job.Table {
+		err = checkCells(job, a.Template.Columns())
 	}
 	if err != nil {
 		d.Permit.Release(context.Canceled)
@@ -152,34 +153,7 @@ func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) e
 	if f, ok := errors.AsType[*failure](cause); ok {
 		result = f.result
 	}
-	result.Problem = fmt.Sprintf("set aside: %.100v", cause)
+	result.Problem = fmt.Sprintf("set aside: %.200v", cause)
 	w.say("job %d is %s", id.Number, result.Problem)
 	return w.check(ctx, w.queue.End(ctx, id, result))
-}
-
-// parsed is the command, for the columns that the latest job named.
-type parsed struct {
-	names    []string
-	template *template.Template
-}
-
-func (w *worker) parse(flags template.Flags) (*template.Template, error) {
-	t, err := flags.Parse(w.command, w.shell)
-	if err == nil && t.InputChoosesProgram() {
-		return nil, errInputRuns
-	}
-	return t, err
-}
-
-func (w *worker) templateFor(names []string) (*template.Template, error) {
-	if p := w.parsed.Load(); p != nil && slices.Equal(p.names, names) {
-		return p.template, nil
-	}
-	flags := w.template
-	flags.Names = names
-	t, err := w.parse(flags)
-	if err == nil {
-		w.parsed.Store(&parsed{names, t})
-	}
-	return t, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,7 @@ const batchBytes = 1 << 20
 type submitter struct {
 	client
 	inputs inputs.Flags
+	table  bool // the inputs are rows, and a worker is to check their cells
 
 	stored, unsure, skipped int
 	reached                 int // the number of the last input that is stored
@@ -67,6 +69,8 @@ func (s *submitter) submit(ctx context.Context, q *store.Queue, sources []string
 		return err
 	}
 	defer list.Close()
+	fromArgs := slices.Contains(sources, ":::")
+	s.table = !s.inputs.AllowEmpty && (s.inputs.Columns != nil || s.inputs.CSV || s.inputs.Header && !fromArgs)
 	end, err := q.Announce(ctx)
 	if err != nil {
 		return err
@@ -151,7 +155,7 @@ func (s *submitter) read(ctx context.Context, list *inputs.List, room int, batch
 		if number++; err != nil {
 			break
 		}
-		job := store.Job{Input: input, Names: names}.Encode()
+		job := store.Job{Input: input, Names: names, Table: s.table}.Encode()
 		change := func(b *batch) {
 			b.jobs, b.numbers, b.bytes = append(b.jobs, job), append(b.numbers, number), b.bytes+len(job)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -36,11 +35,6 @@ const (
 )
 
 var errDrained = errors.New("every job has ended")
-
-var errInputRuns = errors.New("the command must begin with a program of its own choosing: a queue's inputs are never run as commands or as code")
-
-// firstColumn finds a column's name where the program should be.
-var firstColumn = regexp.MustCompile(`^\s*\{([^\s{}]+)\}(\s|$)`)
 
 type worker struct {
 	client
@@ -125,13 +119,7 @@ func (w *worker) prepare(args []string) (err error) {
 	if w.shell, err = template.FindShell(); err != nil {
 		return err
 	}
-	// Only a job can say what its columns are called, so each is checked again.
-	flags := w.template
-	flags.NoAppend = strings.Contains(strings.Join(command, " "), "{") // it may name a column
-	if first := firstColumn.FindStringSubmatch(command[0]); first != nil {
-		flags.Names = first[1:2]
-	}
-	if _, err := w.parse(flags); err != nil {
+	if err := w.checkCommand(); err != nil {
 		return err
 	}
 	return w.Check()

@@ -70,14 +70,20 @@ func TestAWorkerThatCannotRunItsCommandLeavesTheJobs(t *testing.T) {
 	s.submit("1\n").want(0)
 	s.write("script", "echo")
 	s.queue("work", "q", "--drain", "--", "./script").want(exitError, "exited with 126", "./script")
-	s.submit(numbers(2, 200)).want(0)
-	s.queue("work", "q", "--drain", "--", "no-such-program").want(exitError, "left for other workers", "not found")
-	if st := s.status(); st.Waiting != 200 {
+	s.submit(numbers(2, 60)).want(0)
+	s.queue("work", "q", "--drain", "-j1", "--", "no-such-program").want(exitError, "left for other workers", "not found")
+	if st := s.status(); st.Waiting != 60 {
 		t.Errorf("%+v", st)
 	}
 	// These are the jobs' own failures, as others get further.
 	s.queue("work", "q", "--drain", "-j1", "--", "[ {} -gt 2 ] || exit 127; echo {}").want(0)
-	s.queue("results", "q").prints(2, numbers(3, 200), "failed with code 127")
+	s.queue("results", "q").prints(2, numbers(3, 60), "failed with code 127")
+
+	s.submit(numbers(1, 500)).want(0)
+	s.queue("work", "q", "--", "no-such-program").want(exitError, "left for other workers")
+	if st := s.status(); st.Waiting != 500 {
+		t.Errorf("%+v", st)
+	}
 }
 
 func TestAnInputThatCannotBePassedIsTheJobsFailure(t *testing.T) {
@@ -85,6 +91,15 @@ func TestAnInputThatCannotBePassedIsTheJobsFailure(t *testing.T) {
 	s.submit("a\x00b\n").want(0)
 	s.queue("work", "q", "--drain", "--", "echo").want(0)
 	s.queue("results", "q").want(1, "code 126")
+}
+
+func TestAJobDoesNotRunWithACellMissing(t *testing.T) {
+	s := served(t)
+	s.submit("n,dir\n1,a\n2,\n3\n", "--header", ":", "--colsep", ",").want(0)
+	s.submit("n,Dir\n4,d\n", "--header", ":", "--colsep", ",").want(0)
+	s.submit("n,dir\n5,\n", "--header", ":", "--colsep", ",", "--allow-empty").want(0)
+	s.queue("work", "q", "--drain", "--", "echo work/{dir}").want(0)
+	s.queue("results", "q").prints(3, "work/a\nwork/\n", "uses {dir}", "--allow-empty", "Dir")
 }
 
 func TestAnInputNeverChoosesTheProgram(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 type Job struct {
 	Input []string // a value from each source, or the columns of a line
 	Names []string // of the columns, if it came with a header
+	Table bool     // it is a row, which must have each cell that the command uses
 }
 
 // A Result is how a job ended.
@@ -32,8 +33,8 @@ type Result struct {
 }
 
 // Messages are lists of netstrings, such as "3:abc,0:,", which carry any bytes as
-// they are. A job is a list of its values and a list of its names. A result is
-// JSON, standard output and standard error.
+// they are. A job is a list of its values, a list of its names and, since format 2,
+// "table" if it is a row. A result is JSON, standard output and standard error.
 
 func pack[T string | []byte](fields ...T) (b []byte) {
 	for _, f := range fields {
@@ -58,14 +59,21 @@ func unpack[T string | []byte](b []byte) (fields []T, err error) {
 }
 
 // Encode returns j as it is stored.
-func (j Job) Encode() []byte { return pack(pack(j.Input...), pack(j.Names...)) }
+func (j Job) Encode() []byte {
+	fields := [][]byte{pack(j.Input...), pack(j.Names...)}
+	if j.Table {
+		fields = append(fields, []byte("table"))
+	}
+	return pack(fields...)
+}
 
 // DecodeJob undoes [Job.Encode].
 func DecodeJob(b []byte) (j Job, err error) {
 	lists, err := unpack[[]byte](b)
-	if err != nil || len(lists) != 2 {
+	if err != nil || len(lists) < 2 || len(lists) > 3 {
 		return j, errDamaged
 	}
+	j.Table = len(lists) == 3
 	if j.Input, err = unpack[string](lists[0]); err != nil {
 		return j, err
 	}

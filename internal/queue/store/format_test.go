@@ -78,6 +78,9 @@ func TestEachFormatOpensWhole(t *testing.T) {
 				if _, j, err := q.Job(ctx, 1); !reflect.DeepEqual(j, Job{Input: []string{"a b", "1"}, Names: []string{"name", "size"}}) {
 					t.Errorf("%+v, %v", j, err)
 				}
+				if _, j, err := q.Job(ctx, 2); j.Table != (file == "v2.json") {
+					t.Errorf("%+v, %v", j, err)
+				}
 				if r, _ := resultOf(t, q, 1); string(r.Stdout) != "out\n" {
 					t.Errorf("%+v", r)
 				}
