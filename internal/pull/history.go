@@ -79,23 +79,24 @@ func (m *message) note(ctx context.Context, running bool) {
 func (m *message) forget(ctx context.Context) {
 	ctx, cancel := briefly(ctx)
 	defer cancel()
-	if m.History.Purge(ctx, m.key) == nil { // else it only takes up room
-		m.littered.Store(true)
-	}
+	_ = m.History.Purge(ctx, m.key) // it would only take up room
+	m.littered.Store(true)
 }
 
 // keepTidy sweeps until ctx ends.
 func (w *worker) keepTidy(ctx context.Context) {
-	for sleep(ctx, sweepEvery); ctx.Err() == nil; sleep(ctx, sweepEvery) {
+	for ctx.Err() == nil {
+		sleep(ctx, sweepEvery)
 		w.sweep(ctx)
 	}
 }
 
 // sweep removes the markers that a purge leaves in the bucket, whoever left them.
 func (w *worker) sweep(ctx context.Context) {
-	if !w.littered.Swap(false) {
+	if !w.littered.Load() || ctx.Err() != nil {
 		return
 	}
+	w.littered.Store(false)
 	if err := w.History.PurgeDeletes(ctx, jetstream.DeleteMarkersOlderThan(-1)); err != nil {
 		w.littered.Store(true)
 	}

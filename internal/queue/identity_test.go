@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/internal/queue/store"
 )
 
 func check(t *testing.T, err error) {
@@ -57,6 +58,19 @@ func TestAWorkerThatOutlivesItsQueue(t *testing.T) {
 			sleeper.kill()
 		})
 	}
+}
+
+// The totals are all as they should be, so only a reader of the results can tell.
+func TestAStrayResultInPlaceOfALostOne(t *testing.T) {
+	s := served(t)
+	s.submit("a\n").want(0)
+	s.status()
+	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", store.Read))
+	check(t, must(q.Consumers[0].Next()).DoubleAck(t.Context()))
+	check(t, q.End(t.Context(), store.ID{Number: 1, Stored: 1}, store.Result{Stdout: []byte("old\n")}))
+	s.queue("results", "q").prints(exitUnfinished, "")
+	s.queue("work", "q", "--drain", "--", "echo").want(0)
+	s.queue("results", "q").prints(0, "a\n")
 }
 
 // A power cut is played by putting back an older copy of some streams' messages.

@@ -101,7 +101,8 @@ func (w *worker) try(ctx context.Context, slot *jobs.Slot, a *run.Attempt, id st
 		}
 		return flyball.Overloaded(f), flyball.Overloaded(f)
 	case misfire:
-		if w.trial.failed(id) {
+		giveUp := w.trial.count(id)
+		if giveUp {
 			w.quit(cannotRun(id, e, a.Out))
 		}
 		return context.Canceled, pull.ErrGiveBack

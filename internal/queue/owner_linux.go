@@ -34,8 +34,9 @@ func (d doorman) Check(c server.ClientAuthentication) bool {
 	}
 	port := uint64(d.port())
 	for range lookups {
-		v4, _ := proc.NetTCP() // either may be turned off
-		v6, _ := proc.NetTCP6()
+		// Either may be turned off.
+		v4, _ := proc.NetTCP()  //nolint:staticcheck // netlink is quicker, but this is asked once a connection
+		v6, _ := proc.NetTCP6() //nolint:staticcheck // likewise
 		for _, s := range slices.Concat(v4, v6) {
 			if s.St == established && s.LocalAddr.Equal(from.IP) && s.LocalPort == uint64(from.Port) && s.RemPort == port {
 				return slices.Contains(d.users, s.UID)

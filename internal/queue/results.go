@@ -90,16 +90,15 @@ func (r *reader) run(ctx context.Context) error {
 		if err == nil {
 			err = r.printUpTo(ctx, n)
 		}
-		switch err = cmp.Or(r.stdout.Flush(), err); {
+		err = cmp.Or(r.stdout.Flush(), err)
+		if err == nil && drained && r.ended < n.Ended { // some result that was counted is no job's, or is not whole
+			err = r.queue.Mend(ctx)
+		}
+		switch {
 		case err != nil:
 			return err
-		case !drained:
+		case !drained, r.wait && r.ended < n.Submitted:
 			sleep(ctx, lastLook/4)
-		case r.ended < n.Submitted && r.wait: // a result has been dropped since it was counted
-			if err := r.queue.Mend(ctx); err != nil {
-				return err
-			}
-			sleep(ctx, lastLook)
 		case r.ended < n.Submitted:
 			return &exit.Error{Code: exitUnfinished, Err: fmt.Errorf("%d of %s have not ended, and --wait would wait for them", n.Submitted-r.ended, plural(n.Submitted, "job"))}
 		case r.failed > 0:

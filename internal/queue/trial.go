@@ -63,16 +63,15 @@ func (t *trial) watch(run func() jobs.Exit) (misfire bool) {
 		decided()
 	})
 	defer timer.Stop()
-	if e := run(); e.Took > 0 && !misfired(e) {
+	e := run()
+	if e.Took > 0 && !misfired(e) {
 		t.passed.Store(true)
-	} else if misfired(e) {
-		return !t.passed.Load()
 	}
-	return false
+	return misfired(e) && !t.passed.Load()
 }
 
-// failed counts a misfire, and reports whether the worker should give up.
-func (t *trial) failed(id store.ID) bool {
+// count adds a misfire, and reports whether the worker should give up.
+func (t *trial) count(id store.ID) (giveUp bool) {
 	t.mu.Lock()
 	if t.misfires == nil {
 		t.misfires = map[store.ID]int{}

@@ -48,10 +48,12 @@ func (q *Queue) StoreParts(ctx context.Context, stdout, stderr func(io.Writer) e
 		return w.Flush()
 	}
 	err := store(stdout)
-	if p.Stdout = stored; err == nil {
+	p.Stdout = stored
+	if err == nil {
 		err = store(stderr)
 	}
-	if p.Stderr = stored - p.Stdout; err != nil {
+	p.Stderr = stored - p.Stdout
+	if err != nil {
 		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		_ = q.dropParts(tidy, p.Name) // else they only take up room

@@ -83,7 +83,8 @@ func (q *Queue) End(ctx context.Context, id ID, r Result) error {
 	if r.Parts.Name != "" {
 		msg.Header.Set(partsHeader, r.Parts.Name)
 	}
-	switch first, err := q.once(ctx, forever, msg); {
+	first, err := q.once(ctx, forever, msg)
+	switch {
 	case err != nil:
 		return err
 	case first:

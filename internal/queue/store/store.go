@@ -89,6 +89,7 @@ func (q *Queue) Replicas() int { return q.jobs.CachedInfo().Config.Replicas }
 // A Mode is what [Open] may change.
 type Mode int
 
+// The modes, each of which may change more than the one before.
 const (
 	Read   Mode = iota // leaves a queue in format 1 as it is, so its jobs can't be worked on
 	Write              // upgrades it

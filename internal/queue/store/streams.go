@@ -109,7 +109,8 @@ func readHeaders(ctx context.Context, c jetstream.Consumer, last uint64, visit f
 		before := seen
 		for msg := range batch.Messages() {
 			meta, err := msg.Metadata()
-			if seen++; err != nil || meta.Sequence.Consumer != seen {
+			seen++
+			if err != nil || meta.Sequence.Consumer != seen {
 				return errScanBroken
 			}
 			if meta.Sequence.Stream > last {
