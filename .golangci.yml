@@ -46,7 +46,6 @@ linters:
             - ${config-path}/internal/governor/**
             - ${config-path}/internal/grain/**
             - ${config-path}/internal/line/**
-            - ${config-path}/internal/lines/**
             - ${config-path}/internal/record/**
             - ${config-path}/internal/scale/**
             - ${config-path}/internal/sensor/**
@@ -64,7 +63,6 @@ linters:
             - github.com/flyball-go/flyball/internal/governor
             - github.com/flyball-go/flyball/internal/grain
             - github.com/flyball-go/flyball/internal/line
-            - github.com/flyball-go/flyball/internal/lines
             - github.com/flyball-go/flyball/internal/record
             - github.com/flyball-go/flyball/internal/scale
             - github.com/flyball-go/flyball/internal/sensor
