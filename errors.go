@@ -64,3 +64,7 @@ func (e *PanicError) Unwrap() error {
 	err, _ := e.Value.(error)
 	return err
 }
+
+func nilFunc(caller, name string) error {
+	return fmt.Errorf("flyball.%s: %s is a nil function", caller, name)
+}

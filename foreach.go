@@ -1,6 +1,11 @@
 package flyball
 
-import "context"
+import (
+	"context"
+
+	"github.com/flyball-go/flyball/internal/config"
+	"github.com/flyball-go/flyball/internal/engine"
+)
 
 // ForEach calls fn for each item, as many at once as pays, and returns when all
 // calls have. The first error cancels the rest and is returned in an [*ItemError].
@@ -11,21 +16,11 @@ func ForEach[T any](ctx context.Context, items []T, fn func(context.Context, T) 
 	if fn == nil {
 		return nilFunc("ForEach", "fn")
 	}
-	c, err := configure("ForEach", forLoop, opts)
+	s, err := configure("ForEach", config.Loop, opts)
 	if err != nil {
 		return err
 	}
-	return runLoop(ctx, c, len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, a alarm) (int, error) {
-		for i, item := range items[lo:hi] {
-			if a.rung() {
-				return lo + i, nil
-			}
-			if err := fn(ctx, item); err != nil {
-				return lo + i, err
-			}
-		}
-		return hi, nil
-	}))
+	return engine.ForEach(ctx, s, items, fn)
 }
 
 // Map is [ForEach] with a result for each item, in input order. The slice has
@@ -35,27 +30,9 @@ func Map[T, R any](ctx context.Context, items []T, fn func(context.Context, T) (
 	if fn == nil {
 		return results, nilFunc("Map", "fn")
 	}
-	c, err := configure("Map", forLoop, opts)
+	s, err := configure("Map", config.Loop, opts)
 	if err != nil {
 		return results, err
 	}
-	return results, runLoop(ctx, c, len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, a alarm) (int, error) {
-		for i := lo; i < hi; i++ {
-			if a.rung() {
-				return i, nil
-			}
-			r, err := fn(ctx, items[i])
-			if err != nil {
-				return i, err
-			}
-			results[i] = r
-		}
-		return hi, nil
-	}))
-}
-
-type bodyFunc func(ctx context.Context, lo, hi int, a alarm) (int, error)
-
-func (f bodyFunc) run(ctx context.Context, lo, hi int, a alarm) (int, error) {
-	return f(ctx, lo, hi, a)
+	return results, engine.Map(ctx, s, items, results, fn)
 }

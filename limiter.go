@@ -2,7 +2,9 @@ package flyball
 
 import (
 	"context"
+	"time"
 
+	"github.com/flyball-go/flyball/internal/config"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
 )
@@ -13,18 +15,15 @@ import (
 //
 // Waiters are served in the order they came. A Limiter needs no closing: while
 // idle it has no goroutine or timer.
-type Limiter struct {
-	gate *gate.Gate
-	name string
-}
+type Limiter struct{ gate *gate.Gate }
 
 // NewLimiter returns a Limiter. It panics on a bad option.
 func NewLimiter(opts ...Option) *Limiter {
-	c, err := configure("NewLimiter", forLimiter, opts)
+	s, err := configure("NewLimiter", config.Limiter, opts)
 	if err != nil {
 		panic(err)
 	}
-	return &Limiter{gate: c.gate(false), name: c.name}
+	return &Limiter{gate.New(s.Gate)}
 }
 
 // Acquire waits for a slot, or returns ctx's error and takes none.
@@ -72,19 +71,18 @@ type Stats struct {
 	Waiting  int     // tasks ready to start
 	Pace     float64 // the most tasks started in a second; 0 unless a quota was met
 	Reason   string  // why the limit last moved
+	Pinned   bool    // FLYBALL_LIMIT has fixed the limit
 
 	Succeeded, Failed int64 // items, since the Limiter was made
 	Refused           int64 // attempts that were [Overloaded]
 }
 
 // Stats returns a snapshot.
-func (l *Limiter) Stats() Stats {
-	s := l.gate.Stats()
-	return Stats{
-		Name: l.name, Limit: s.Limit, InFlight: s.InFlight, Waiting: s.Waiting, Pace: s.Pace, Reason: s.Reason,
-		Succeeded: s.Succeeded, Failed: s.Failed, Refused: s.Refused,
-	}
-}
+func (l *Limiter) Stats() Stats { return Stats(l.gate.Stats()) }
+
+// Flush waits until observers have seen the Limiter's decisions so far, and for up
+// to two seconds until its recording holds them. Call it before the program exits.
+func (l *Limiter) Flush() { l.gate.Flush() }
 
 // A Permit is a slot of a [Limiter].
 type Permit struct{ ticket gate.Ticket }
@@ -96,3 +94,29 @@ type Permit struct{ ticket gate.Ticket }
 //
 //	defer func() { p.Release(err) }()
 func (p Permit) Release(err error) { p.ticket.Release(gate.Classify(err)) }
+
+// Discard gives the slot back and teaches the Limiter nothing. Use it when the work
+// was never done, or when its time says nothing about the load.
+func (p Permit) Discard() { p.ticket.Discard() }
+
+// Retry is Release for code that retries as a loop does by default. If err is
+// [Overloaded], and the item's retries are not used up by its refusals so far, this
+// one included, it returns how long to wait before acquiring a slot again.
+func (p Permit) Retry(err error, refusals int) (wait time.Duration, again bool) {
+	r := gate.Report{Result: gate.Classify(err)}
+	r.Probing = p.ticket.End(r.Result)
+	if r.Outcome != governor.Refused {
+		return 0, false
+	}
+	return r.Retry(refusals, gate.DefaultRetries)
+}
+
+// A Backoff spaces the attempts at an item, for code that counts them itself. The
+// zero value is that of loops: from 10 ms up to 2 s.
+type Backoff struct{ First, Max time.Duration }
+
+// After returns the wait after an item's nth attempt, which ended with err. The wait
+// doubles with n, has jitter, and comes on top of any that [OverloadedFor] asked for.
+func (b Backoff) After(n int, err error) time.Duration {
+	return gate.Classify(err).RetryAfter + gate.Backoff(n, b.First, b.Max)
+}

@@ -3,9 +3,9 @@ package flyball
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
+	"github.com/flyball-go/flyball/internal/config"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/record"
 	"github.com/flyball-go/flyball/law"
@@ -27,21 +27,26 @@ type Event struct {
 // work. If f falls thousands of events behind it misses some. A call returns once f
 // has seen all of its own limiter's events. Several observers may be given.
 func WithObserver(f func(Event)) Option {
-	return Option{name: "WithObserver", applies: forAll, set: func(c *config) {
-		earlier := c.observer
-		c.tuning, c.observer = "WithObserver", func(e gate.Event) {
+	return config.Require(f != nil, "needs a function, not nil", observer("WithObserver", f))
+}
+
+// observer returns an option that adds f to the observers.
+func observer(name string, f func(Event)) Option {
+	return config.Tuning(name, func(c *gate.Config) {
+		earlier := c.Observer
+		c.Observer = func(e gate.Event) {
 			if earlier != nil {
 				earlier(e)
 			}
 			f(Event(e))
 		}
-	}}.require(f != nil, "needs a function, not nil")
+	})
 }
 
 // WithLogger logs each [Event] as [WithObserver] would see it: at level Info if the
 // limit moved, and otherwise at Debug.
 func WithLogger(l *slog.Logger) Option {
-	log := WithObserver(func(e Event) {
+	log := observer("WithLogger", func(e Event) {
 		ctx, level, o := context.Background(), slog.LevelDebug, e.Observed
 		if e.Decision.Limit != o.Limit {
 			level = slog.LevelInfo
@@ -58,46 +63,13 @@ func WithLogger(l *slog.Logger) Option {
 		)
 		_ = l.Handler().Handle(ctx, r) // as a Logger does
 	})
-	return Option{name: "WithLogger", applies: forAll, set: func(c *config) {
-		log.set(c)
-		c.tuning = "WithLogger"
-	}}.require(l != nil, "needs a Logger, not nil")
+	return config.Require(l != nil, "needs a Logger, not nil", log)
 }
 
 // WithRecording appends each [Event] to a file, for flyball explain to read, as
 // FLYBALL_RECORD does for every limiter in the process. A slow disk loses lines, and
 // a failing one is logged once; neither holds up the work.
 func WithRecording(path string) Option {
-	return Option{name: "WithRecording", applies: forAll, set: func(c *config) { c.recording, c.tuning = path, "WithRecording" }}.
-		require(path != "", "needs the name of a file")
-}
-
-// stageGap is the least time between a stage's lines in a recording. A shorter one
-// shows a change of bottleneck sooner, in a larger file.
-const stageGap = 100 * time.Millisecond
-
-var stagesBuilt atomic.Int64
-
-// A stageEntry is a stage's place in a recording.
-type stageEntry struct {
-	name   string
-	number int
-	at     time.Duration
-}
-
-// record writes the stage's state, if it has not done so within gap.
-func (s *stage[T, R]) record(gap time.Duration) {
-	if !s.gate.Recording() {
-		return
-	}
-	now := gate.Now()
-	if (now - s.entry.at).Abs() < gap {
-		return
-	}
-	s.entry.at = now
-	m := s.meter.snapshot()
-	s.gate.RecordStage(s.entry.name, record.Stage{
-		Number: s.entry.number, Items: m.Items, Batch: m.Batch, Buffered: m.Buffered, Buffer: m.Buffer,
-		Starved: record.Round(m.Starved.Seconds()), Busy: record.Round(m.Busy.Seconds()), Blocked: record.Round(m.Blocked.Seconds()),
-	})
+	return config.Require(path != "", "needs the name of a file",
+		config.Tuning("WithRecording", func(c *gate.Config) { c.Recording = path }))
 }

@@ -3,9 +3,9 @@ package flyball
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
+
+	"github.com/flyball-go/flyball/internal/config"
+	"github.com/flyball-go/flyball/internal/engine"
 )
 
 // Range covers the indexes from 0 up to n with calls of fn, each for those from
@@ -18,20 +18,11 @@ func Range(ctx context.Context, n int, fn func(ctx context.Context, lo, hi int) 
 	if fn == nil {
 		return nilFunc("Range", "fn")
 	}
-	c, err := configureRange("Range", n, opts)
+	s, err := configureRange("Range", n, opts)
 	if err != nil {
 		return err
 	}
-	return runLoop(ctx, c, n, true, rangeBody(fn))
-}
-
-type rangeBody func(ctx context.Context, lo, hi int) error
-
-func (f rangeBody) run(ctx context.Context, lo, hi int, _ alarm) (int, error) {
-	if err := f(ctx, lo, hi); err != nil {
-		return lo, err
-	}
-	return hi, nil
+	return engine.Range(ctx, s, n, fn)
 }
 
 // Reduce is [Range] with a result for each call. It merges neighbours in index
@@ -48,71 +39,16 @@ func Reduce[R any](ctx context.Context, n int, part func(ctx context.Context, lo
 	case merge == nil:
 		return zero, nilFunc("Reduce", "merge")
 	}
-	c, err := configureRange("Reduce", n, opts)
+	s, err := configureRange("Reduce", n, opts)
 	if err != nil {
 		return zero, err
 	}
-	f := &fold[R]{part: part, merge: merge}
-	if err = runLoop(ctx, c, n, true, f); err == nil {
-		return f.total, nil
-	}
-	if !c.keepGoing {
-		return zero, err
-	}
-	for _, lo := range slices.Sorted(maps.Keys(f.early)) {
-		f.absorb(f.early[lo])
-	}
-	return f.total, err
+	return engine.Reduce(ctx, s, n, part, merge)
 }
 
-func configureRange(caller string, n int, opts []Option) (*config, error) {
+func configureRange(caller string, n int, opts []Option) (*engine.Settings, error) {
 	if n < 0 {
 		return nil, fmt.Errorf("flyball.%s: n is %d, and must not be negative", caller, n)
 	}
-	return configure(caller, forLoop, opts)
-}
-
-// A fold merges parts from the left, so fixed chunks give a reproducible result.
-type fold[R any] struct {
-	part  func(ctx context.Context, lo, hi int) (R, error)
-	merge func(a, b R) R
-
-	mu    sync.Mutex
-	total R
-	next  int                // the first index that total lacks
-	early map[int]partial[R] // by lo: parts that wait for the one before
-}
-
-type partial[R any] struct {
-	value R
-	hi    int
-}
-
-func (f *fold[R]) run(ctx context.Context, lo, hi int, _ alarm) (int, error) {
-	value, err := f.part(ctx, lo, hi)
-	if err != nil {
-		return lo, err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	p := partial[R]{value, hi}
-	if lo != f.next {
-		if f.early == nil {
-			f.early = make(map[int]partial[R])
-		}
-		f.early[lo] = p
-		return hi, nil
-	}
-	for ok := true; ok; p, ok = f.early[f.next] {
-		delete(f.early, f.next)
-		f.absorb(p)
-	}
-	return hi, nil
-}
-
-func (f *fold[R]) absorb(p partial[R]) {
-	if f.next > 0 {
-		p.value = f.merge(f.total, p.value)
-	}
-	f.total, f.next = p.value, p.hi
+	return configure(caller, config.Loop, opts)
 }

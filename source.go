@@ -1,15 +1,12 @@
 package flyball
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"iter"
 	"slices"
-	"strings"
+
+	"github.com/flyball-go/flyball/internal/engine"
 )
 
 // A Source is a lazy sequence of items and errors. It takes a context, so that a
@@ -59,12 +56,12 @@ func FromSeq2[T any](seq iter.Seq2[T, error]) Source[T] {
 		return func(yield func(T, error) bool) {
 			var zero T
 			if ctx.Err() != nil {
-				yield(zero, contextError(ctx))
+				yield(zero, engine.ContextError(ctx))
 				return
 			}
 			seq(func(item T, err error) bool {
 				if ctx.Err() != nil {
-					yield(zero, contextError(ctx))
+					yield(zero, engine.ContextError(ctx))
 					return false
 				}
 				return yield(item, err)
@@ -91,57 +88,9 @@ func FromChan[T any](ch <-chan T) Source[T] {
 				}
 			}
 			var zero T
-			yield(zero, contextError(ctx))
+			yield(zero, engine.ContextError(ctx))
 		}
 	}
-}
-
-// FromLines returns a source of r's lines, without their LF or CRLF. It drops a
-// UTF-8 byte-order mark, and keeps blank lines and all other bytes: wrap r in a
-// decoder for UTF-16. A line over 64 MiB, like a failed read, ends it with an error
-// that gives the line's number. It can't interrupt a Read: close r for that.
-func FromLines(r io.Reader) Source[string] {
-	if r == nil {
-		return failed[string](errors.New("flyball.FromLines: r is a nil reader"))
-	}
-	return FromSeq2(func(yield func(string, error) bool) {
-		in := newLineScanner(r)
-		number := 1
-		for ; in.Scan(); number++ {
-			line := in.Text()
-			if number == 1 {
-				line = strings.TrimPrefix(line, "\ufeff")
-			}
-			if !yield(line, nil) {
-				return
-			}
-		}
-		if err := in.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield("", fmt.Errorf("line %d: it is longer than %d MiB", number, maxLine>>20))
-		} else if err != nil {
-			yield("", fmt.Errorf("line %d: %w", number, err))
-		}
-	})
-}
-
-// maxLine is the most bytes in a line. More lets a file that has no lines take more
-// memory before it is refused.
-const maxLine = 64 << 20
-
-func newLineScanner(r io.Reader) *bufio.Scanner {
-	in := bufio.NewScanner(r)
-	in.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
-	searched := 0 // so that a long line which comes in small reads is searched once
-	in.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		ended := atEOF && in.Err() == nil // what a failed read cut short is no line
-		if !ended && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
-		return bufio.ScanLines(data, atEOF)
-	})
-	return in
 }
 
 // Chan sends the items to a channel, which it closes when they run out. Call
@@ -149,41 +98,5 @@ func newLineScanner(r io.Reader) *bufio.Scanner {
 // still going, waits for it, and returns the errors that it had yielded. A panic
 // in the source is raised by stop.
 func (s Source[T]) Chan(ctx context.Context) (items <-chan T, stop func() error) {
-	j := new(job)
-	j.begin(ctx, &config{keepGoing: true})
-	out, done := make(chan T), make(chan struct{})
-	var whole bool
-	go func() {
-		defer close(done)
-		defer close(out)
-		returned := false
-		defer j.catch(&returned)
-		whole = send(j, s, out)
-		returned = true
-	}()
-	return out, func() error {
-		interrupted := ctx.Err() != nil
-		j.cancel(nil)
-		<-done
-		return j.end(interrupted && !whole)
-	}
-}
-
-// send reports whether it reached the end of s.
-func send[T any](j *job, s Source[T], out chan<- T) bool {
-	for item, err := range s.All(j.ctx) {
-		switch {
-		case j.ctx.Err() != nil:
-			return false
-		case err != nil:
-			j.fail(0, err)
-			continue
-		}
-		select {
-		case out <- item:
-		case <-j.ctx.Done():
-			return false
-		}
-	}
-	return j.ctx.Err() == nil // or s may have been cut short
+	return engine.Chan(ctx, &defaults, s.All)
 }

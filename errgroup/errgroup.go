@@ -35,7 +35,7 @@ type Group struct {
 
 	setUp sync.Once
 	gate  atomic.Pointer[gate.Gate]
-	crew  *gate.Crew[func() error]
+	pool  *gate.Pool[func() error]
 	queue []func() error
 
 	failed sync.Once
@@ -104,12 +104,12 @@ func (g *Group) add(f func() error) {
 	g.pending.Add(1)
 	g.setUp.Do(func() {
 		g.gate.Store(gate.New(gate.Config{Insistent: true, Name: "errgroup"}))
-		g.crew = gate.NewCrew(context.Background(), g.gate.Load(), math.MaxInt32, (*work)(g))
+		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*work)(g))
 	})
-	g.crew.Update(func() { g.queue = append(g.queue, f) })
+	g.pool.Update(func() { g.queue = append(g.queue, f) })
 }
 
-// work is a Group as its crew sees it.
+// work is a Group as its pool sees it.
 type work Group
 
 func (w *work) Ready() int { return len(w.queue) }
@@ -132,8 +132,6 @@ func (w *work) Run(_ gate.Ticket, f func() error) governor.Result {
 	}
 	return gate.Classify(err)
 }
-
-func (w *work) Extend(func() error) bool { return false }
 
 func (w *work) Done(func() error, gate.Report) {
 	select {

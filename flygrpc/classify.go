@@ -1,7 +1,6 @@
 package flygrpc
 
 import (
-	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -15,41 +14,40 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
 
-	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball"
 )
 
+// errFailed tells a limiter of a call that went wrong. No caller sees it.
+var errFailed = errors.New("flygrpc: the call failed")
+
 // classify says what the end of a client's call tells of the server's load.
-func classify(ctx context.Context, attempt *service.Attempt, err error, trailer metadata.MD) governor.Result {
+func classify(err error, trailer metadata.MD) error {
 	if err == nil || errors.Is(err, io.EOF) {
-		return service.Succeeded
+		return nil
 	}
-	if result, ok := attempt.Interrupted(ctx); ok {
-		return result
-	}
-	if ms, ok := pushbackMillis(trailer); ok {
-		return service.Pause(ms, time.Millisecond)
+	if wait, ok := pushbackWait(trailer); ok {
+		return flyball.OverloadedFor(errFailed, wait)
 	}
 	switch s := status.Convert(err); s.Code() {
 	case codes.ResourceExhausted:
 		if tooLarge(s.Message()) {
-			return service.Failed
+			return errFailed
 		}
-		return service.Refused
+		return flyball.Overloaded(errFailed)
 	case codes.Unavailable, codes.DeadlineExceeded:
-		return service.Refused
+		return flyball.Overloaded(errFailed)
 	default:
 		return outcome(err)
 	}
 }
 
 // outcome counts an answer such as NotFound as work done.
-func outcome(err error) governor.Result {
+func outcome(err error) error {
 	switch status.Code(err) {
 	case codes.Unknown, codes.Internal, codes.DataLoss, codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled:
-		return service.Failed
+		return errFailed
 	default:
-		return service.Succeeded
+		return nil
 	}
 }
 
@@ -60,18 +58,18 @@ func tooLarge(message string) bool {
 		(strings.Contains(message, "larger than max") || strings.Contains(message, "too large") || strings.Contains(message, "exceeds maximum size"))
 }
 
-func pushbackMillis(trailer metadata.MD) (uint64, bool) {
+func pushbackWait(trailer metadata.MD) (time.Duration, bool) {
 	values := trailer[pushback]
 	if len(values) != 1 {
 		return 0, false
 	}
-	ms, err := strconv.ParseUint(values[0], 10, 64)
-	return ms, err == nil || errors.Is(err, strconv.ErrRange)
+	ms, err := strconv.ParseUint(values[0], 10, 32)
+	return time.Duration(ms) * time.Millisecond, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
 // forbidsRetry follows gRPC: a pushback that is negative or unreadable means never.
 func forbidsRetry(trailer metadata.MD) bool {
-	_, ok := pushbackMillis(trailer)
+	_, ok := pushbackWait(trailer)
 	return !ok && len(trailer[pushback]) > 0
 }
 

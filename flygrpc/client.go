@@ -13,8 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball/service"
 )
 
 // A Client is a pair of interceptors with a limiter for each target.
@@ -44,7 +43,8 @@ type Client struct {
 
 func (c *Client) setUp() error {
 	c.once.Do(func() {
-		if c.client, c.err = service.NewClient(c.Options); c.err != nil {
+		c.client, c.err = service.NewClient(c.Options...)
+		if c.err != nil {
 			c.err = fmt.Errorf("flygrpc.Client: %w", c.err)
 		}
 	})
@@ -56,31 +56,28 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 	if err := c.setUp(); err != nil {
 		return err
 	}
-	call := c.client.Call(c.key(ctx, cc, method))
-	for refusal := error(nil); ; {
-		attempt, err := call.Attempt(ctx)
-		if refusal != nil && errors.Is(err, context.DeadlineExceeded) {
-			return refusal
-		} else if err != nil {
-			return status.FromContextError(err).Err()
-		}
+	attempt, err := c.client.Attempt(ctx, c.key(ctx, cc, method))
+	for err == nil {
 		var trailer metadata.MD
-		report, err := try(ctx, attempt, &trailer, func() error {
+		answer := try(attempt, &trailer, func() error {
 			return invoke(ctx, method, req, reply, cc, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		})
-		delay, ok := call.Retry(ctx, report)
-		if !ok || forbidsRetry(trailer) || !c.idempotent(method) {
-			return err
+		if !attempt.MayRetry() || forbidsRetry(trailer) || !c.idempotent(method) {
+			return answer
 		}
-		refusal = err
-		service.Sleep(ctx, delay)
+		attempt, err = attempt.Retry()
+		if errors.Is(err, context.DeadlineExceeded) {
+			return answer
+		}
 	}
+	return status.FromContextError(err).Err()
 }
 
-func try(ctx context.Context, attempt *service.Attempt, trailer *metadata.MD, invoke func() error) (gate.Report, error) {
-	defer attempt.End(service.Cancelled) // if invoke panics
+func try(attempt *service.Attempt, trailer *metadata.MD, invoke func() error) error {
+	defer attempt.Discard() // if invoke panics
 	err := invoke()
-	return attempt.End(classify(ctx, attempt, err, *trailer)), err
+	attempt.Release(classify(err, *trailer))
+	return err
 }
 
 // Stream is a [grpc.StreamClientInterceptor]. A stream holds a slot only while it
@@ -89,12 +86,12 @@ func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Cli
 	if err := c.setUp(); err != nil {
 		return nil, err
 	}
-	attempt, err := c.client.Call(c.key(ctx, cc, method) + " streams").Attempt(ctx)
+	attempt, err := c.client.Attempt(ctx, c.key(ctx, cc, method)+" streams")
 	if err != nil {
 		return nil, status.FromContextError(err).Err()
 	}
-	s := &clientStream{ctx: ctx, attempt: attempt}
-	s.lease = time.AfterFunc(opening, func() { attempt.End(service.Succeeded) })
+	s := &clientStream{attempt: attempt}
+	s.lease = time.AfterFunc(opening, func() { attempt.Release(nil) })
 	if s.ClientStream, err = open(ctx, desc, cc, method, opts...); err != nil {
 		s.opened(err, nil)
 		return nil, err
@@ -104,7 +101,6 @@ func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Cli
 
 type clientStream struct {
 	grpc.ClientStream
-	ctx     context.Context
 	attempt *service.Attempt
 	lease   *time.Timer
 }
@@ -120,9 +116,8 @@ func (s *clientStream) RecvMsg(m any) error {
 }
 
 func (s *clientStream) opened(err error, trailer metadata.MD) {
-	if s.lease.Stop() {
-		s.attempt.End(classify(s.ctx, s.attempt, err, trailer))
-	}
+	s.lease.Stop()
+	s.attempt.Release(classify(err, trailer))
 }
 
 func (c *Client) key(ctx context.Context, cc *grpc.ClientConn, method string) string {

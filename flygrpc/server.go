@@ -14,8 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball/service"
 )
 
 // A Priority says which calls a [Server] serves first, and sheds last.
@@ -55,8 +54,9 @@ type Server struct {
 
 func (s *Server) setUp() error {
 	s.once.Do(func() {
-		if s.unary, s.err = service.NewServer("server", s.MaxWait, s.Options); s.err == nil {
-			s.streams, s.err = service.NewServer("server streams", s.MaxWait, s.Options)
+		s.unary, s.err = service.NewServer("server", s.MaxWait, s.Options...)
+		if s.err == nil {
+			s.streams, s.err = service.NewServer("server streams", s.MaxWait, s.Options...)
 		}
 		if s.err != nil {
 			s.err = fmt.Errorf("flygrpc.Server: %w", s.err)
@@ -70,14 +70,14 @@ func (s *Server) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo,
 	if err := s.setUp(); err != nil {
 		return nil, err
 	}
-	ticket, err := s.admit(ctx, s.unary, info.FullMethod)
+	release, err := s.admit(ctx, s.unary, info.FullMethod)
 	if err != nil {
 		return nil, err
 	}
-	defer ticket.Release(service.Failed) // if handle panics
+	defer release(errFailed) // if handle panics
 	reply, err := handle(ctx, req)
 	if ctx.Err() == nil { // or else the work was for nothing
-		ticket.Release(outcome(err))
+		release(outcome(err))
 	}
 	return reply, err
 }
@@ -88,15 +88,15 @@ func (s *Server) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServ
 	if err := s.setUp(); err != nil {
 		return err
 	}
-	ticket, err := s.admit(stream.Context(), s.streams, info.FullMethod)
+	release, err := s.admit(stream.Context(), s.streams, info.FullMethod)
 	if err != nil {
 		return err
 	}
-	defer ticket.Release(service.Failed) // if handle panics
-	opened := sync.OnceFunc(func() { ticket.Release(service.Succeeded) })
+	defer release(errFailed) // if handle panics
+	opened := sync.OnceFunc(func() { release(nil) })
 	defer time.AfterFunc(opening, opened).Stop()
 	err = handle(srv, &serverStream{stream, opened})
-	ticket.Release(outcome(err))
+	release(outcome(err))
 	return err
 }
 
@@ -110,22 +110,21 @@ func (s *serverStream) SendMsg(m any) error {
 	return s.ServerStream.SendMsg(m)
 }
 
-// admit returns the zero Ticket for an exempt call.
-func (s *Server) admit(ctx context.Context, server *service.Server, method string) (gate.Ticket, error) {
+func (s *Server) admit(ctx context.Context, server *service.Server, method string) (release func(error), err error) {
 	priority := Normal
 	if s.Priority != nil {
 		priority = s.Priority(ctx, method)
 	}
 	if priority == Exempt {
-		return gate.Ticket{}, nil
+		return func(error) {}, nil
 	}
-	ticket, err := server.Admit(ctx, int(priority))
+	release, err = server.Admit(ctx, int(priority))
 	if errors.Is(err, service.ErrShed) {
 		// This fails only if the call has ended.
 		_ = grpc.SetTrailer(ctx, metadata.Pairs(pushback, strconv.FormatInt(service.RetryAfter.Milliseconds(), 10)))
-		return ticket, status.Error(codes.Unavailable, err.Error())
+		return nil, status.Error(codes.Unavailable, err.Error())
 	}
-	return ticket, status.FromContextError(err).Err()
+	return release, status.FromContextError(err).Err()
 }
 
 // Stats returns a snapshot of both limiters. Refused counts the calls shed.

@@ -2,14 +2,14 @@ package flyhttp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball/service"
 )
 
 const (
@@ -32,7 +32,7 @@ type body struct {
 	io.ReadCloser
 	ctx     context.Context
 	attempt *service.Attempt
-	result  governor.Result // if all goes well
+	result  error // if all goes well
 	length  int64
 
 	mu            sync.Mutex
@@ -41,7 +41,7 @@ type body struct {
 	unwatch       func() bool
 }
 
-func hold(ctx context.Context, resp *http.Response, attempt *service.Attempt, result governor.Result) {
+func hold(ctx context.Context, resp *http.Response, attempt *service.Attempt, result error) {
 	b := &body{ReadCloser: resp.Body, ctx: ctx, attempt: attempt, result: result, length: resp.ContentLength}
 	resp.Body = b
 	term, least := streamAfter, int64(trickle)
@@ -51,30 +51,32 @@ func hold(ctx context.Context, resp *http.Response, attempt *service.Attempt, re
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.lease = time.AfterFunc(term, func() { b.renew(term, least) })
-	b.unwatch = context.AfterFunc(ctx, func() { b.end(failure(ctx, attempt, ctx.Err())) })
+	b.unwatch = context.AfterFunc(ctx, func() { b.end(ctx.Err()) })
 }
 
 // renew extends the lease of a body that is flowing.
 func (b *body) renew(term time.Duration, least int64) {
 	b.mu.Lock()
 	flowing := b.lease != nil && b.read-b.checked >= least
-	if b.checked = b.read; flowing {
+	b.checked = b.read
+	if flowing {
 		b.lease.Reset(term)
 	}
 	b.mu.Unlock()
 	if !flowing {
-		b.end(service.Cancelled) // its length says nothing of the load
+		b.attempt.Discard() // its length says nothing of the load
+		b.end(nil)
 	}
 }
 
-func (b *body) end(r governor.Result) {
+func (b *body) end(result error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.lease != nil {
 		b.lease.Stop()
 		b.lease = nil
 		b.unwatch()
-		b.attempt.End(r)
+		b.attempt.Release(result)
 	}
 }
 
@@ -87,17 +89,13 @@ func (b *body) Read(p []byte) (int, error) {
 	if whole || err == io.EOF {
 		b.end(b.result)
 	} else if err != nil {
-		b.end(failure(b.ctx, b.attempt, err))
+		b.end(failure(err))
 	}
 	return n, err
 }
 
 func (b *body) Close() error {
-	result := b.result
-	if r, ok := b.attempt.Interrupted(b.ctx); ok {
-		result = r
-	}
-	defer b.end(result)
+	defer b.end(cmp.Or(b.ctx.Err(), b.result))
 	return b.ReadCloser.Close()
 }
 

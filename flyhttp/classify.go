@@ -1,7 +1,6 @@
 package flyhttp
 
 import (
-	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -9,55 +8,54 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball"
 )
 
+// errFailed tells a limiter of a call that went wrong. No caller sees it.
+var errFailed = errors.New("flyhttp: the call failed")
+
 // classify says what a response tells of its server's load.
-func classify(resp *http.Response) governor.Result {
+func classify(resp *http.Response) error {
 	status := resp.StatusCode
 	if status < http.StatusBadRequest { // Retry-After then paces a redirect or a poll
-		return service.Succeeded
+		return nil
 	}
-	if refusal, ok := retryAfter(resp.Header); ok {
-		return refusal
+	if wait, ok := retryAfter(resp.Header); ok {
+		return flyball.OverloadedFor(errFailed, wait)
 	}
 	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
-		return service.Refused
+		return flyball.Overloaded(errFailed)
 	case status >= http.StatusInternalServerError:
-		return service.Failed
+		return errFailed
 	}
-	return service.Succeeded
+	return nil
 }
 
 // retryAfter reads seconds or a date. A date is taken by the server's own clock,
 // since ours may differ by more than the wait.
-func retryAfter(h http.Header) (governor.Result, bool) {
+func retryAfter(h http.Header) (time.Duration, bool) {
 	value := strings.TrimSpace(h.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil || errors.Is(err, strconv.ErrRange) {
-		return service.Pause(seconds, time.Second), true
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second, true
 	}
 	until, err := http.ParseTime(value)
 	if err != nil {
-		return governor.Result{}, false
+		return 0, false
 	}
 	now, err := http.ParseTime(h.Get("Date"))
 	if err != nil {
 		now = time.Now()
 	}
-	return service.Pause(uint64(max(until.Sub(now), 0)), time.Nanosecond), true
+	return until.Sub(now), true
 }
 
 // failure says what an error tells of the server's load.
-func failure(ctx context.Context, attempt *service.Attempt, err error) governor.Result {
-	if result, ok := attempt.Interrupted(ctx); ok {
-		return result
-	}
+func failure(err error) error {
 	if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() {
-		return service.Refused
+		return flyball.Overloaded(errFailed)
 	}
-	return service.Failed
+	return errFailed
 }
 
 // repeatable follows RFC 9110, section 9.2.2, and the headers that net/http knows.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball/service"
 )
 
 // A Priority says which requests a [Middleware] serves first, and sheds last.
@@ -47,7 +47,7 @@ type Middleware struct {
 }
 
 func (m *Middleware) setUp() *service.Server {
-	m.once.Do(func() { m.server, m.err = service.NewServer("server", m.MaxWait, m.Options) })
+	m.once.Do(func() { m.server, m.err = service.NewServer("server", m.MaxWait, m.Options...) })
 	if m.err != nil {
 		panic(fmt.Errorf("flyhttp.Middleware: %w", m.err))
 	}
@@ -70,14 +70,14 @@ func (m *Middleware) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		ticket, err := server.Admit(r.Context(), int(priority))
+		release, err := server.Admit(r.Context(), int(priority))
 		if err != nil {
 			w.Header().Set("Retry-After", strconv.Itoa(int(service.RetryAfter.Seconds())))
 			http.Error(w, service.ErrShed.Error(), http.StatusServiceUnavailable)
 			return
 		}
-		defer ticket.Release(service.Failed) // if next panics
-		watched := &writer{ResponseWriter: w, ticket: ticket}
+		defer release(errFailed) // if next panics
+		watched := &writer{ResponseWriter: w, done: release}
 		next.ServeHTTP(watched.dressed(), r)
 		if r.Context().Err() == nil { // or else the work was for nothing
 			watched.release()

@@ -16,14 +16,16 @@ import (
 	"sync"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/internal/service"
+	"github.com/flyball-go/flyball/service"
 )
 
 // timeoutRetries bounds the retries after timeouts, each of which may have taken
 // half a minute and left the server working.
 const timeoutRetries = 2
+
+// maxIdleConns keeps a crawl of many hosts from using up the file descriptors. With
+// fewer, a host with a high limit is dialled again after each lull.
+const maxIdleConns = 2048
 
 // A Transport is an [http.RoundTripper] with a limiter for each host.
 //
@@ -56,10 +58,12 @@ type Transport struct {
 }
 
 func (t *Transport) setUp() {
-	if t.base = t.Base; t.base == nil {
+	t.base = t.Base
+	if t.base == nil {
 		t.base = defaultBase()
 	}
-	if t.client, t.err = service.NewClient(t.Options); t.err != nil {
+	t.client, t.err = service.NewClient(t.Options...)
+	if t.err != nil {
 		t.err = fmt.Errorf("flyhttp.Transport: %w", t.err)
 	}
 }
@@ -70,37 +74,34 @@ func defaultBase() *http.Transport {
 		base = standard.Clone()
 	}
 	// A host's limiter bounds its connections, and all of them will be wanted again.
-	// The total keeps a crawl of many hosts from using up the file descriptors.
-	base.MaxIdleConnsPerHost, base.MaxIdleConns = math.MaxInt, governor.DefaultMax/4
+	base.MaxIdleConnsPerHost, base.MaxIdleConns = math.MaxInt, maxIdleConns
 	return base
 }
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if t.once.Do(t.setUp); t.err != nil {
+	t.once.Do(t.setUp)
+	if t.err != nil {
 		return nil, unsent(req, t.err)
 	}
 	if req.URL == nil {
 		return nil, unsent(req, errors.New("flyhttp: the request has no URL"))
 	}
-	ctx, call := req.Context(), t.client.Call(t.key(req))
-	attempt, err := call.Attempt(ctx)
+	attempt, err := t.client.Attempt(req.Context(), t.key(req))
 	if err != nil {
 		return nil, unsent(req, fmt.Errorf("flyhttp: waiting for a slot: %w", err))
 	}
 	for timeouts := 0; ; {
-		resp, report, err := t.send(req, attempt)
+		resp, err := t.send(req, attempt)
 		if err != nil {
 			timeouts++
 		}
-		delay, ok := call.Retry(ctx, report)
-		if !ok || timeouts > timeoutRetries || !repeatable(req) {
+		if !attempt.MayRetry() || timeouts > timeoutRetries || !repeatable(req) {
 			return resp, err
 		}
 		shelve(resp)
-		service.Sleep(ctx, delay)
-		next, slot, cause := again(req, call)
-		if cause != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		nextReq, nextAttempt, cause := again(req, attempt)
+		if cause != nil && !errors.Is(req.Context().Err(), context.Canceled) {
 			return resp, err
 		}
 		if resp != nil {
@@ -109,44 +110,48 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if cause != nil {
 			return nil, cause
 		}
-		req, attempt = next, slot
+		req, attempt = nextReq, nextAttempt
 	}
 }
 
 // send makes an attempt. It ends it, unless the response's body is to.
-func (t *Transport) send(req *http.Request, attempt *service.Attempt) (resp *http.Response, report gate.Report, err error) {
-	result, held := service.Cancelled, false
-	defer func() { // also if Base panics
+func (t *Transport) send(req *http.Request, attempt *service.Attempt) (*http.Response, error) {
+	held := false
+	defer func() {
 		if !held {
-			report = attempt.End(result)
+			attempt.Discard() // if Base panics
 		}
 	}()
-	if resp, err = t.base.RoundTrip(req); err != nil {
-		result = failure(req.Context(), attempt, err)
-		return nil, report, err
+	resp, err := t.base.RoundTrip(req)
+	if err != nil {
+		attempt.Release(failure(err))
+		return nil, err
 	}
 	if resp.Body == nil { // as http.Client forgives
 		resp.Body = http.NoBody
 	}
-	result = classify(resp)
-	if held = result.Outcome != governor.Refused && hasDownload(req, resp); held {
+	result := classify(resp)
+	held = !flyball.IsOverloaded(result) && hasDownload(req, resp)
+	if held {
 		hold(req.Context(), resp, attempt, result)
+	} else {
+		attempt.Release(result)
 	}
-	return resp, report, nil
+	return resp, nil
 }
 
 // again returns a copy of req with a fresh body, and a slot for it.
-func again(req *http.Request, call *service.Call) (*http.Request, *service.Attempt, error) {
+func again(req *http.Request, refused *service.Attempt) (*http.Request, *service.Attempt, error) {
+	attempt, err := refused.Retry()
+	if err != nil {
+		return nil, nil, err
+	}
 	next := *req
 	if hasBody(req) {
-		var err error
 		if next.Body, err = req.GetBody(); err != nil {
+			attempt.Discard()
 			return nil, nil, err
 		}
-	}
-	attempt, err := call.Attempt(req.Context())
-	if err != nil {
-		return nil, nil, unsent(&next, err)
 	}
 	return &next, attempt, nil
 }
@@ -165,7 +170,8 @@ func (t *Transport) key(req *http.Request) string {
 	}
 	port := req.URL.Port()
 	if port == "" {
-		if port = "80"; req.URL.Scheme == "https" {
+		port = "80"
+		if req.URL.Scheme == "https" {
 			port = "443"
 		}
 	}
@@ -182,7 +188,8 @@ func (t *Transport) CloseIdleConnections() {
 
 // Stats returns a snapshot of each limiter, named by its key, in order.
 func (t *Transport) Stats() []flyball.Stats {
-	if t.once.Do(t.setUp); t.err != nil {
+	t.once.Do(t.setUp)
+	if t.err != nil {
 		return nil
 	}
 	return t.client.Stats()

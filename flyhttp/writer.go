@@ -5,24 +5,21 @@ import (
 	"io"
 	"net"
 	"net/http"
-
-	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/service"
 )
 
 // A writer notes a response's status, and gives up its slot if it becomes a stream.
 type writer struct {
 	http.ResponseWriter
-	ticket gate.Ticket
+	done   func(error)
 	status int
 }
 
 // release counts no status as a refusal: one client's 429 is not the server's load.
 func (w *writer) release() {
 	if w.status >= http.StatusInternalServerError {
-		w.ticket.Release(service.Failed)
+		w.done(errFailed)
 	} else {
-		w.ticket.Release(service.Succeeded)
+		w.done(nil)
 	}
 }
 

@@ -82,6 +82,8 @@ func (k *knee) decide(o Observation) (Decision, bool) {
 	switch {
 	case o.Limit == 0:
 		return k.start(o)
+	case tooFewAwaited(o):
+		return wait()
 	case o.Refused > 0:
 		return k.refused(o)
 	case k.refusal.pace > 0:
@@ -119,6 +121,9 @@ func (k *knee) seek(o Observation, m sample) (Decision, bool) {
 
 func (k *knee) start(o Observation) (Decision, bool) {
 	k.restart(clamp(firstLimit, o.Min, o.Max))
+	if o.Awaited {
+		k.home = clamp(awaitedLimit, o.Min, o.Max)
+	}
 	if o.CPU > 0 { // the work has begun on one core, and only computes
 		k.home = clamp(int(math.Ceil(o.Cores)), o.Min, o.Max)
 		k.up, k.down.due = schedule{step: minStep, wait: 4, due: 4}, 8

@@ -50,7 +50,7 @@ func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
 	} else {
 		t.limit = min(int(math.Round(home*math.Exp(t.step))), k.home-1)
 	}
-	t.limit = clamp(t.limit, o.Min, o.Max)
+	t.limit = clamp(t.limit, o.Min, highest(o))
 	if t.limit == k.home || (t.limit > k.home) != (t.step > 0) {
 		return k.stay(reason + ", but the limit is at its bound")
 	}

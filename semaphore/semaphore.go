@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/flyball-go/flyball/internal/line"
+	"github.com/flyball-go/flyball/internal/fifo"
 )
 
 // A Semaphore hands out up to a limit of slots. It is safe for concurrent use
@@ -24,7 +24,7 @@ type Semaphore struct {
 	held  int // may pass limit after that is lowered
 	// Whenever mu is free, either nobody waits or no slot is free. So a
 	// newcomer that finds a slot overtakes nobody.
-	waiters line.Line[chan struct{}]
+	waiters fifo.Queue[chan struct{}]
 }
 
 // New returns a Semaphore with n slots. With 0 it admits nothing until
@@ -47,8 +47,8 @@ func (s *Semaphore) Acquire(ctx context.Context) error {
 		return nil
 	}
 	granted := make(chan struct{})
-	place := &line.Place[chan struct{}]{Value: granted}
-	s.waiters.Join(place)
+	node := &fifo.Node[chan struct{}]{Value: granted}
+	s.waiters.Push(node)
 	s.mu.Unlock()
 
 	select {
@@ -58,7 +58,7 @@ func (s *Semaphore) Acquire(ctx context.Context) error {
 	// When both have happened the context wins, whichever select chose.
 	err := ctx.Err()
 	if err != nil {
-		s.abandon(place)
+		s.abandon(node)
 	}
 	return err
 }
@@ -96,11 +96,11 @@ func (s *Semaphore) Limit() int {
 }
 
 // abandon ends a cancelled wait, passing on the slot if one came meanwhile.
-func (s *Semaphore) abandon(place *line.Place[chan struct{}]) {
+func (s *Semaphore) abandon(node *fifo.Node[chan struct{}]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if place.Waiting() {
-		s.waiters.Leave(place)
+	if node.Queued() {
+		s.waiters.Remove(node)
 	} else {
 		s.release()
 	}
@@ -127,7 +127,7 @@ func (s *Semaphore) release() {
 func (s *Semaphore) admit() {
 	for s.waiters.Len() > 0 && s.take() {
 		first := s.waiters.First()
-		s.waiters.Leave(first)
+		s.waiters.Remove(first)
 		close(first.Value)
 	}
 }

@@ -12,11 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/internal/exit"
-	"github.com/flyball-go/flyball/internal/record"
 )
-
-// lastLines is how long a slow disk may hold up the exit, to finish a recording.
-const lastLines = 2 * time.Second
 
 // Main runs a command made of verbs with the process's arguments, and returns
 // its exit code: that of an [exit.Error], or 1 for any other error.
@@ -48,7 +44,6 @@ also shares jobs among machines, and shows what holds a Go program back.`,
 	root.SetFlagErrorFunc(Usage)
 	root.AddCommand(verbs...)
 	verb, err := root.ExecuteC()
-	record.Flush(lastLines)
 	if err == nil {
 		return 0
 	}

@@ -23,9 +23,8 @@ func (g *Gate) try() (Ticket, bool) {
 	if g.waiting > 0 {
 		return Ticket{}, false
 	}
-	if s := g.free; s != nil && g.gov.StartUntimed(&s.task) {
-		g.free = s.next
-		return Ticket{g, s, s.use}, true
+	if g.gov.MayStartUntimed() {
+		return g.issue(g.gov.StartUntimed()), true
 	}
 	now := g.now()
 	if !g.gov.Admits(now) {
@@ -90,12 +89,15 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 		g.dispatch(g.now())
 		g.mu.Unlock()
 	}
-	t.Release(governor.Result{Outcome: governor.Cancelled}) // granted as it was cancelled
+	t.Discard() // granted as it was cancelled
 	return Ticket{}, ctx.Err()
 }
 
 // Release gives the slot back. It does nothing the second time, or on a zero Ticket.
 func (t Ticket) Release(r governor.Result) { t.End(r) }
+
+// Discard is Release for a task that says nothing about the load.
+func (t Ticket) Discard() { t.End(governor.Result{Outcome: governor.Cancelled}) }
 
 // End is Release, and reports whether a refusal was the law's own doing.
 func (t Ticket) End(r governor.Result) (probing bool) {
@@ -107,7 +109,8 @@ func (t Ticket) End(r governor.Result) (probing bool) {
 	defer g.mu.Unlock()
 	switch s := t.slot; {
 	case !t.valid():
-	case r.Outcome == governor.Succeeded && !s.entangled() && g.gov.EndUntimed(&s.task):
+	case r.Outcome == governor.Succeeded && !s.entangled() && g.gov.MayEndUntimed(&s.task):
+		g.gov.EndUntimed()
 		g.retire(s)
 	default:
 		now := g.now()

@@ -16,10 +16,12 @@ import (
 // Config sets up a Gate. The zero value gives the defaults.
 type Config struct {
 	Min, Max    int
-	Law         law.Law
+	NewLaw      func() law.Law
 	MemoryLimit int64
 
-	Insistent, Computing bool // see governor.Config
+	// See governor.Config.
+	Host                          governor.Host
+	Insistent, Computing, Awaited bool
 
 	// Light says that tasks take too little memory to be guarded unasked. Hundreds
 	// of gates that each charged the process's growth to their own would starve.
@@ -34,38 +36,29 @@ type Config struct {
 	Observer  func(Event) // called off the lock
 }
 
-// FromOptions turns a []flyball.Option into a Config and a number of retries, for
-// an adapter's client or server. Package flyball sets it, since it imports this one.
-var FromOptions func(client bool, opts any) (c Config, retries int, err error)
-
-// Sensed is a law for tasks that run in other processes, with sensors to stand
-// in for this one's.
-type Sensed struct {
-	law.Law
-	Sensors governor.Sensors
-}
-
 // New returns an idle gate.
 func New(c Config) *Gate {
 	now := Now()
 	g := &Gate{clock: clock{last: now, fake: Fake(now)}, inner: c.Inner}
 	gc := governor.Config{
-		Law:       c.Law,
 		Min:       max(c.Min, 1),
 		Max:       cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
 		Sensors:   process{c.MemoryLimit, c.Light, &g.clock},
+		Host:      c.Host,
 		Epoch:     time.Duration(epoch.UnixNano()),
 		Insistent: c.Insistent,
 		Computing: c.Computing,
+		Awaited:   c.Awaited,
 		Wary:      c.MemoryLimit > 0,
 	}
-	if s, ok := c.Law.(Sensed); ok {
-		gc.Law, gc.Sensors = s.Law, s.Sensors
-	}
-	if n, ok := Pinned(); ok {
+	n, pinned := Pinned()
+	switch {
+	case pinned:
 		n = max(gc.Min, min(n, cmp.Or(c.Max, n)))
-		gc.Law, gc.Min, gc.Max = law.Fixed(n), n, n
-	} else if gc.Law == nil {
+		gc.Law, gc.Min, gc.Max, g.pinned = law.Fixed(n), n, n, true
+	case c.NewLaw != nil:
+		gc.Law = c.NewLaw()
+	default:
 		gc.Law = law.Knee()
 	}
 	g.listeners = listen(c, gc.Max)
@@ -85,7 +78,8 @@ func Pinned() (int, bool) {
 	if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil && n > 0 {
 		return n, true
 	}
-	if _, seen := reported.LoadOrStore(value, true); !seen {
+	_, seen := reported.LoadOrStore(value, true)
+	if !seen {
 		log.Printf("flyball: ignoring FLYBALL_LIMIT=%q: it is not a positive whole number", value)
 	}
 	return 0, false

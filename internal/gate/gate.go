@@ -4,34 +4,24 @@
 package gate
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
 
+	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/internal/line"
-)
-
-// A throng is at least that many tasks, one of which ends every throngGap. With
-// fewer or slower ones, a wait for the lock does not become a queue.
-const (
-	throng    = 16
-	throngGap = 50 * time.Microsecond
 )
 
 // A Gate hands out slots in turn. It has no goroutine, and a timer only while
 // something waits.
 type Gate struct {
-	mu      lock
+	mu      sync.Mutex
 	gov     *governor.Governor
-	claims  line.Line[*claim] // in the order of their turns
-	waiting int               // slots that they want in all
-	lenders line.Line[*slot]  // slots that a claim could borrow now
+	claims  fifo.Queue[*claim] // in the order of their turns
+	waiting int                // slots that they want in all
+	lenders fifo.Queue[*slot]  // slots that a claim could borrow now
 	free    *slot
 	inner   bool // see Config
-
-	// thronged is set while many tasks run, and the next slot to come free would
-	// go straight back to its crew. It is read without the lock.
-	thronged atomic.Bool
+	pinned  bool // by FLYBALL_LIMIT
 
 	listeners *listeners
 
@@ -42,10 +32,10 @@ type Gate struct {
 
 // A claim is one call's want of slots. It gets one a turn.
 type claim struct {
-	place, heir line.Place[*claim] // in the gate's line, and in its lender's
-	lender      Ticket
-	want        int
-	grant       func(Ticket) // called under the lock; it must set want anew
+	node, heir fifo.Node[*claim] // in the gate's line, and in its lender's
+	lender     Ticket
+	want       int
+	grant      func(Ticket) // called under the lock; it must set want anew
 }
 
 // A slot is the record of a running task. Slots are reused, so that admission
@@ -56,8 +46,8 @@ type slot struct {
 	next *slot  // in the free list
 
 	lender, borrower *slot
-	heirs            line.Line[*claim] // claims that may borrow it
-	place            line.Place[*slot]
+	heirs            fifo.Queue[*claim] // claims that may borrow it
+	node             fifo.Node[*slot]
 	lent             bool
 }
 
@@ -70,12 +60,13 @@ type Ticket struct {
 
 func (t Ticket) valid() bool { return t.slot != nil && t.slot.use == t.use }
 
-// Stats is a snapshot of a gate.
+// Stats has the fields of flyball.Stats, which describes them.
 type Stats struct {
+	Name                       string
 	Limit, InFlight, Waiting   int
 	Pace                       float64
 	Reason                     string
-	Typical                    time.Duration
+	Pinned                     bool
 	Succeeded, Failed, Refused int64
 }
 
@@ -83,9 +74,19 @@ type Stats struct {
 func (g *Gate) Stats() Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	s := Stats{Limit: g.gov.Limit(), InFlight: g.gov.Running(), Waiting: g.waiting, Pace: g.gov.Pace(), Reason: g.gov.Reason(), Typical: g.gov.Typical()}
+	s := Stats{
+		Name: g.listeners.name, Limit: g.gov.Limit(), InFlight: g.gov.Running(), Waiting: g.waiting,
+		Pace: g.gov.Pace(), Reason: g.gov.Reason(), Pinned: g.pinned,
+	}
 	s.Succeeded, s.Failed, s.Refused = g.gov.Counts()
 	return s
+}
+
+// Typical is how long recent tasks took.
+func (g *Gate) Typical() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.gov.Typical()
 }
 
 // setWant keeps c in line for as long as it wants slots.
@@ -93,17 +94,17 @@ func (g *Gate) setWant(c *claim, want int) {
 	g.waiting += want - c.want
 	c.want = want
 	switch {
-	case want > 0 && !c.place.Waiting():
-		c.place.Value, c.heir.Value = c, c
-		g.claims.Join(&c.place)
+	case want > 0 && !c.node.Queued():
+		c.node.Value, c.heir.Value = c, c
+		g.claims.Push(&c.node)
 		if c.lender.valid() {
-			c.lender.slot.heirs.Join(&c.heir)
+			c.lender.slot.heirs.Push(&c.heir)
 			g.offer(c.lender.slot)
 		}
-	case want == 0 && c.place.Waiting():
-		g.claims.Leave(&c.place)
-		if c.heir.Waiting() {
-			c.lender.slot.heirs.Leave(&c.heir)
+	case want == 0 && c.node.Queued():
+		g.claims.Remove(&c.node)
+		if c.heir.Queued() {
+			c.lender.slot.heirs.Remove(&c.heir)
 			g.offer(c.lender.slot)
 		}
 	}
@@ -117,12 +118,6 @@ func (g *Gate) dispatch(now time.Duration) {
 	}
 	g.gov.Hold(now, g.waiting)
 	g.setTimer(now)
-	running := g.gov.Running()
-	thronged := running >= throng && !g.fake && g.gov.Typical() < time.Duration(running)*throngGap &&
-		running <= g.gov.Limit() && g.claims.Len() == 1 && g.gov.Pace() == 0 && g.gov.Lends(now)
-	if thronged != g.thronged.Load() {
-		g.thronged.Store(thronged)
-	}
 }
 
 // next finds a slot for the claim whose turn it is, or returns nil.
@@ -141,7 +136,7 @@ func (g *Gate) issue(task governor.Task) Ticket {
 	s := g.free
 	if s == nil {
 		s = new(slot)
-		s.place.Value = s
+		s.node.Value = s
 	}
 	g.free = s.next
 	s.task = task

@@ -44,7 +44,7 @@ func listen(c Config, most int) *listeners {
 	l := &listeners{id: int(lastID.Add(1)), most: most, name: c.Name}
 	if path := cmp.Or(c.Recording, os.Getenv("FLYBALL_RECORD")); path != "" {
 		l.file = record.Open(path)
-		if _, elsewhere := c.Law.(Sensed); !elsewhere {
+		if c.Host == nil {
 			l.file.WatchRuntime()
 		}
 	}
@@ -65,7 +65,8 @@ func (l *listeners) hear(o law.Observation, d law.Decision) {
 	if l.file == nil && l.observer == nil && !trace.IsEnabled() {
 		return
 	}
-	if l.refused += o.Refused; d.Limit == l.last.Limit && d.Pace == l.last.Pace && o.Age-l.lastAt < repeatGap {
+	l.refused += o.Refused
+	if d.Limit == l.last.Limit && d.Pace == l.last.Pace && o.Age-l.lastAt < repeatGap {
 		return
 	}
 	o.Refused, l.refused, l.last, l.lastAt = l.refused, 0, d, o.Age
@@ -90,6 +91,14 @@ func (g *Gate) Recording() bool { return g.listeners.file != nil }
 // RecordStage adds a line on a stage that runs under the gate, which must be Recording.
 func (g *Gate) RecordStage(name string, s record.Stage) {
 	g.listeners.file.Add(record.Line{Time: time.Now(), ID: g.listeners.id, Name: name, Stage: &s})
+}
+
+// Flush waits for the recording, however slow its disk, and for the observer.
+func (g *Gate) Flush() {
+	if f := g.listeners.file; f != nil {
+		f.Flush()
+	}
+	g.Settle(true)
 }
 
 // Settle ends a call: the recording has a moment to catch up, and if the gate was

@@ -37,10 +37,10 @@ func (s *slot) entangled() bool { return s.lent || s.lender != nil || s.heirs.Le
 // offer lists s among the lenders just while it is free to lend and wanted.
 func (g *Gate) offer(s *slot) {
 	switch wanted := s.borrower == nil && s.heirs.Len() > 0; {
-	case wanted && !s.place.Waiting():
-		g.lenders.Join(&s.place)
-	case !wanted && s.place.Waiting():
-		g.lenders.Leave(&s.place)
+	case wanted && !s.node.Queued():
+		g.lenders.Push(&s.node)
+	case !wanted && s.node.Queued():
+		g.lenders.Remove(&s.node)
 	}
 }
 
@@ -56,7 +56,7 @@ func (g *Gate) lend(lender *slot, now time.Duration) Ticket {
 // outlives it takes its place, so the ceiling still holds.
 func (g *Gate) settle(s *slot) {
 	for s.heirs.Len() > 0 {
-		s.heirs.Leave(s.heirs.First())
+		s.heirs.Remove(s.heirs.First())
 	}
 	g.offer(s)
 	if s.borrower != nil {

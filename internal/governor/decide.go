@@ -15,12 +15,13 @@ func (g *Governor) consult(now time.Duration) {
 	typical := g.recent.typical()
 	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
+	o.Awaited = g.Awaited
 	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
 	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
 	if g.running > 0 {
 		o.Quiet = now - g.progress
 	}
-	o.CPU, o.Cores = g.cpu.read(now, g.Sensors)
+	o.CPU, o.Cores = g.cpu.read(now)
 	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
 	d, ok := g.Law.Decide(o)
 	if ok {
@@ -32,16 +33,15 @@ func (g *Governor) consult(now time.Duration) {
 }
 
 func (g *Governor) tell(o law.Observation) {
-	if g.told = g.limit; g.Listen != nil {
+	g.told = g.limit
+	if g.Listen != nil {
 		d := g.decision
 		if d.Limit != g.limit {
-			d.Limit, d.Reason = g.limit, noRoom
+			d.Limit, d.Reason = g.limit, g.memory.reason
 		}
 		g.Listen(o, d)
 	}
 }
-
-const noRoom = "memory has no room for more tasks"
 
 // apply starts a round under d, clamped to sense.
 func (g *Governor) apply(now time.Duration, d law.Decision) {
@@ -56,9 +56,9 @@ func (g *Governor) apply(now time.Duration, d law.Decision) {
 	rising, moved := d.Limit > g.decision.Limit, d.Limit != g.decision.Limit
 	g.decision = d
 	g.round = round{began: now, shownAt: now}
-	g.cpu.restart(now, g.Sensors)
+	g.cpu.restart(now)
 	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
-		g.memory.read(now, g.Sensors, g.running)
+		g.memory.read(now, g.running)
 	}
 	g.enforce(moved)
 }
@@ -67,7 +67,7 @@ func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.memory.ceiling
 
 // guard takes a fresh reading of memory.
 func (g *Governor) guard(now time.Duration) {
-	g.memory.read(now, g.Sensors, g.running)
+	g.memory.read(now, g.running)
 	g.enforce(false)
 }
 
@@ -75,10 +75,10 @@ func (g *Governor) guard(now time.Duration) {
 func (g *Governor) enforce(decided bool) {
 	limit, reason := g.decision.Limit, g.decision.Reason
 	if ceiling := g.ceiling(); ceiling < limit {
-		limit, reason = ceiling, noRoom
+		limit, reason = ceiling, g.memory.reason
 	}
 	if g.running > 0 || g.waiting > 0 {
-		g.memory.reserve(g.Sensors, limit)
+		g.memory.reserve(limit)
 	}
 	if limit == g.limit {
 		return

@@ -21,6 +21,7 @@ type Config struct {
 	Law      law.Law
 	Min, Max int
 	Sensors  Sensors
+	Host     Host          // if it is set, it is read in place of Sensors
 	Epoch    time.Duration // the Unix time at which the governor's time is 0
 
 	// Insistent promises that tasks which wait for each other all get to run,
@@ -29,6 +30,9 @@ type Config struct {
 
 	// Computing says that the tasks are known to use the CPU and nothing else.
 	Computing bool
+
+	// Awaited says that someone waits for each task, as in a server.
+	Awaited bool
 
 	// Wary makes the memory guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
@@ -67,14 +71,19 @@ type Governor struct {
 func New(now time.Duration, c Config) *Governor {
 	g := &Governor{Config: c, began: now, progress: now, held: never}
 	g.pacer.next, g.pacer.paused = never, never
-	g.memory.reset()
-	g.memory.read(now, c.Sensors, 0)
-	o := law.Observation{Min: c.Min, Max: g.ceiling()}
-	if _, o.Cores = g.cpu.read(now, c.Sensors); c.Computing {
+	g.cpu.sensor = c.Sensors
+	if c.Host != nil {
+		g.cpu.sensor = c.Host
+	}
+	g.memory.reset(c.Sensors, c.Host)
+	g.memory.read(now, 0)
+	o := law.Observation{Min: c.Min, Max: g.ceiling(), Awaited: c.Awaited}
+	_, o.Cores = g.cpu.read(now)
+	if c.Computing {
 		o.CPU = 1
 	}
 	d, _ := c.Law.Decide(o)
-	if !c.Wary {
+	if !c.Wary && c.Host == nil {
 		g.memory.trusted = d.Limit
 		g.memory.ceiling = max(g.memory.ceiling, d.Limit)
 	}
@@ -128,7 +137,7 @@ func (g *Governor) Hold(now time.Duration, waiting int) {
 	} else {
 		g.stuck.burst = 0
 		if g.running == 0 {
-			g.memory.reserve(g.Sensors, 0)
+			g.memory.reserve(0)
 		}
 	}
 }
@@ -201,7 +210,8 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	}
 	items, lost := max(r.Items, 1), 0
 	if r.Outcome != Succeeded {
-		if lost = 1; r.Whole {
+		lost = 1
+		if r.Whole {
 			lost = items
 		}
 	}
@@ -226,13 +236,15 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		took := t.Age(now)
 		g.recent.add(took)
 		g.untimed.allow(took)
-		if g.memory.ended(t.met) {
+		g.memory.ended(t.met)
+		if g.memory.proving {
 			g.guard(now)
 		}
 		g.pacer.served()
 		if t.setting == g.setting {
 			g.round.add(t, took, items, lost, g.done-t.done)
 		}
+		g.round.ended++
 		if g.round.due(now) {
 			g.consult(now)
 		}

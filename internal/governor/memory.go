@@ -32,7 +32,14 @@ const (
 // It charges all that the process has grown by to the most tasks that ran at
 // once. That overstates their cost when something else grew, but the ceiling
 // then still lies above the limit, and rises with it, until room really is short.
+//
+// A Host has its own forecast, which takes the place of this one: it can see each
+// of a few large processes, where the guard sees only the sum of many small tasks.
 type memoryGuard struct {
+	sensors Sensors
+	host    Host // may be nil
+
+	reason  string // for a limit that the ceiling holds down
 	ceiling int
 	cost    int64 // of one task
 	seen    bool  // a task has run to its end
@@ -44,38 +51,43 @@ type memoryGuard struct {
 	peak       int   // the most tasks at once
 
 	proven     int   // the most tasks that one has met and run to its end
-	proving    bool  // that has just risen
+	proving    bool  // that has just risen, so a reading would tell more of what tasks take
 	provenCost int64 // of a task, then
 	worst      int64 // and at any such time
 
 	reserved int64
 }
 
-func (m *memoryGuard) reset() {
+func (m *memoryGuard) reset(s Sensors, h Host) {
+	m.sensors, m.host, m.reason = s, h, "memory has no room for more tasks"
 	m.ceiling, m.readAt, m.base = math.MaxInt, never, math.MaxInt64
 }
 
-// ended notes the end of a task, and reports whether memory should be read at
-// once because more is now known of what tasks take.
-func (m *memoryGuard) ended(met int) bool {
+// ended notes the end of a task.
+func (m *memoryGuard) ended(met int) {
 	m.seen = true
 	if met > m.proven+m.proven/8 {
 		m.proven, m.proving = met, true
 	}
-	return m.proving
 }
 
 func (m *memoryGuard) stale(now time.Duration, limit int) bool {
-	if limit > m.ceiling/4 {
+	if limit > m.ceiling/4 || m.host != nil {
 		return now-m.readAt >= tightReading
 	}
 	return now-m.readAt >= idleReading
 }
 
-func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
+func (m *memoryGuard) read(now time.Duration, running int) {
+	if m.host != nil {
+		m.readAt, m.proving = now, false
+		m.ceiling, m.reason = m.host.Room()
+		m.used, m.cost = m.host.Memory()
+		return
+	}
 	idle := running == 0 && !m.proving && now-m.readAt > idleReading
 	m.readAt = now
-	used, room, ok := s.Memory()
+	used, room, ok := m.sensors.Memory()
 	if !ok {
 		m.proving = false
 		return
@@ -96,7 +108,7 @@ func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
 		m.cost = max(mean, m.provenCost)
 		m.cost = max(m.cost, min(m.worst, m.cost*3/2))
 	}
-	others := s.Reserve(0) - m.reserved
+	others := m.sensors.Reserve(0) - m.reserved
 	budget := fill * (float64(used-m.base) + float64(room-others))
 	fit := func(cost int64) int { return int(max(1, min(budget/float64(max(cost, 1)), math.MaxInt32))) }
 	m.ceiling = fit(m.cost)
@@ -109,13 +121,13 @@ func (m *memoryGuard) read(now time.Duration, s Sensors, running int) {
 }
 
 // reserve claims the memory that limit tasks will take and have not yet taken.
-func (m *memoryGuard) reserve(s Sensors, limit int) {
+func (m *memoryGuard) reserve(limit int) {
 	want := int64(0)
-	if limit > 0 && m.cost > 0 {
+	if limit > 0 && m.cost > 0 && m.host == nil {
 		want = max(0, int64(min(limit, m.ceiling))*m.cost-(m.used-m.base))
 	}
 	if want != m.reserved {
-		s.Reserve(want - m.reserved)
+		m.sensors.Reserve(want - m.reserved)
 		m.reserved = want
 	}
 }

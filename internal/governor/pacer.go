@@ -33,7 +33,8 @@ func gap(pace float64) time.Duration {
 }
 
 func (p *pacer) started(now time.Duration, pace float64) {
-	if p.starts++; pace == 0 {
+	p.starts++
+	if pace == 0 {
 		return
 	}
 	if !p.strict || gap(pace) < 2*catchUp {

@@ -55,10 +55,9 @@ func (s *tally) merge(t tally) {
 	s.logs += t.logs
 }
 
-// due counts an ended task, and reports whether there is enough news to show
-// the law. Looks thin out as the round grows, so they cost little for each task.
+// due reports whether there is enough news to show the law.
+// Looks thin out as the round grows, so they cost little for each task.
 func (r *round) due(now time.Duration) bool {
-	r.ended++
 	news := r.ended - r.shown
 	return now-r.began >= time.Millisecond && (news > r.shown/16 || now-r.shownAt > (now-r.began)/8)
 }

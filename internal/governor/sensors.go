@@ -16,28 +16,41 @@ type Sensors interface {
 	Reserve(bytes int64) int64
 }
 
+// A Host runs tasks outside this process. It is flyball.Host, which describes it.
+type Host interface {
+	CPU() (used time.Duration, cores float64, ok bool)
+	Room() (tasks int, reason string)
+	Memory() (used, perTask int64)
+}
+
+// A cpuSensor is Sensors or a Host.
+type cpuSensor interface {
+	CPU() (used time.Duration, cores float64, ok bool)
+}
+
 // cpuReading is the least time between readings of CPU time, each a system call.
 const cpuReading = time.Millisecond
 
 // cpuMeter measures the CPU use of a round.
 type cpuMeter struct {
+	sensor   cpuSensor
 	from, to struct{ at, used time.Duration }
 	cores    float64
 	busy     float64
 	valid    bool
 }
 
-func (m *cpuMeter) restart(now time.Duration, s Sensors) {
-	m.read(now, s)
+func (m *cpuMeter) restart(now time.Duration) {
+	m.read(now)
 	m.from = m.to
 }
 
 // read returns the cores kept busy since restart, and the cores available.
-func (m *cpuMeter) read(now time.Duration, s Sensors) (busy, cores float64) {
+func (m *cpuMeter) read(now time.Duration) (busy, cores float64) {
 	if m.valid && now-m.to.at < cpuReading {
 		return m.busy, m.cores
 	}
-	used, cores, ok := s.CPU()
+	used, cores, ok := m.sensor.CPU()
 	if !ok {
 		return 0, 0
 	}

@@ -9,6 +9,9 @@ const stuckAfter = 100 * time.Millisecond
 
 // stuck writes off tasks that may be waiting for tasks yet to start. They no
 // longer count against the limit, so the rest flow however long they last.
+//
+// A law may also raise the limit when nothing ends, as a guess about speed. This is
+// a promise of progress, which must hold under any law, a pinned limit and the guard.
 type stuck struct {
 	tasks  int // written off and still running
 	burst  int // starts allowed past the limit

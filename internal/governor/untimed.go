@@ -21,7 +21,8 @@ type untimed struct {
 
 func (u *untimed) allow(took time.Duration) {
 	u.brief = took > 0 && took < brief
-	if u.left = 0; took > 0 && took < fleeting {
+	u.left = 0
+	if took > 0 && took < fleeting {
 		u.left = untimedRun
 	}
 }
@@ -29,28 +30,30 @@ func (u *untimed) allow(took time.Duration) {
 // Brief reports whether a slot is likely to be free sooner than a waiter could be woken.
 func (g *Governor) Brief() bool { return g.untimed.brief }
 
-// StartUntimed is Admits and Start without the time, for a task that would teach
-// the law nothing: it follows fleeting ones, and leaves the limit slack.
-func (g *Governor) StartUntimed(t *Task) bool {
-	if g.untimed.left == 0 || g.running+1 >= g.limit || g.decision.Pace > 0 || g.pacer.next > g.progress {
-		return false
-	}
+// MayStartUntimed is Admits without the time, for a task that would teach the law
+// nothing: it follows fleeting ones, and leaves the limit slack.
+func (g *Governor) MayStartUntimed() bool {
+	return g.untimed.left > 0 && g.running+1 < g.limit && g.decision.Pace == 0 && g.pacer.next <= g.progress
+}
+
+// StartUntimed is Start for a task that MayStartUntimed allowed.
+func (g *Governor) StartUntimed() Task {
 	g.untimed.left--
 	g.untimed.behind = true
 	g.running++
-	*t = Task{met: g.running, stalls: g.stuck.stalls, untimed: true}
-	return true
+	return Task{met: g.running, stalls: g.stuck.stalls, untimed: true}
 }
 
-// EndUntimed is End for a success of such a task, if nothing waits for it.
-func (g *Governor) EndUntimed(t *Task) bool {
-	if !t.untimed || g.waiting > 0 || g.memory.reserved != 0 {
-		return false
-	}
+// MayEndUntimed reports whether t started untimed, and nothing waits for its end.
+func (g *Governor) MayEndUntimed(t *Task) bool {
+	return t.untimed && g.waiting == 0 && g.memory.reserved == 0
+}
+
+// EndUntimed is End for the success of a task that MayEndUntimed allowed.
+func (g *Governor) EndUntimed() {
 	g.untimed.behind = true
 	g.running--
 	g.done++
-	return true
 }
 
 // catchUp keeps a run of untimed tasks from passing for a stall.

@@ -1,7 +1,5 @@
 package jobs
 
-import "github.com/flyball-go/flyball/law"
-
 // ceiling returns the most jobs that the system has room for, and what would
 // run out. One job can always run.
 func (p *Pool) ceiling() (most int, reason string) {
@@ -23,32 +21,11 @@ func (p *Pool) ceiling() (most int, reason string) {
 	return max(most, 1), reason
 }
 
-// bounded keeps a law under the pool's ceiling, so that it tries no limit that
-// jobs can't reach and the limiter's Stats tell what binds.
-type bounded struct {
-	law.Law
-	pool   *Pool
-	wanted law.Decision
-	given  int
+// A host shows the pool's jobs to its Limiter, which then tries no limit that they
+// can't reach, and says in its Stats what binds.
+type host struct {
+	*meter
+	pool *Pool
 }
 
-func (b *bounded) Decide(o law.Observation) (law.Decision, bool) {
-	most, reason := b.pool.ceiling()
-	o.Max = max(o.Min, min(o.Max, most))
-	if b.pool.idle.Load() > 0 { // more permits would only wait too
-		o.Waiting, o.Bound = 0, false
-	}
-	d, decided := b.Law.Decide(o)
-	if decided {
-		b.wanted = d
-	}
-	if d = b.wanted; d.Limit > most {
-		d.Limit, d.Reason = most, reason
-	}
-	// A decision voids the round's measurements, so the ceiling's flutter makes none.
-	if !decided && max(d.Limit-b.given, b.given-d.Limit) <= b.given/8 {
-		return d, false
-	}
-	b.given = d.Limit
-	return d, true
-}
+func (h host) Room() (int, string) { return h.pool.ceiling() }

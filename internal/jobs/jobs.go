@@ -18,7 +18,6 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/jobserver"
-	"github.com/flyball-go/flyball/internal/record"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -84,17 +83,16 @@ func NewPool(c Config) (*Pool, error) {
 	_, pinned := gate.Pinned()
 	adapts := c.Fixed == 0 && !pinned
 	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
-	opts = append(opts, flyball.WithName("jobs"), flyball.WithLaw(func() law.Law {
-		return gate.Sensed{Law: &bounded{Law: cmp.Or(c.Law, law.Knee()), pool: p}, Sensors: p.meter}
-	}))
+	opts = append(opts, flyball.WithName("jobs"), flyball.WithHost(host{p.meter, p}))
+	if c.Law != nil {
+		opts = append(opts, flyball.WithLaw(func() law.Law { return c.Law }))
+	}
 	opts = append(opts, c.Options...)
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
 		opts = append(opts, flyball.WithMax(most))
 	}
 	if c.Fixed > 0 {
-		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithLaw(func() law.Law {
-			return gate.Sensed{Law: law.Fixed(c.Fixed), Sensors: p.meter}
-		}))
+		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithLaw(func() law.Law { return law.Fixed(c.Fixed) }))
 	} else {
 		p.files = (fileLimit() - spareFiles) / filesPerJob
 	}
@@ -107,7 +105,7 @@ func (c Config) recording() ([]flyball.Option, error) {
 	if c.Record == "" {
 		return nil, nil
 	}
-	if err := record.Reset(c.Record); err != nil {
+	if err := resetRecording(c.Record); err != nil {
 		return nil, fmt.Errorf("--record: %w", err)
 	}
 	return []flyball.Option{flyball.WithRecording(c.Record)}, nil
@@ -118,7 +116,10 @@ func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "flyball: "+format
 
 // Close gives back what the pool holds, once every slot has been released. On a
 // way out that can't wait for that, it kills the jobs and returns make's tokens.
-func (p *Pool) Close() error { return errors.Join(p.launcher.close(), p.leaveJobserver()) }
+func (p *Pool) Close() error {
+	p.limiter.Flush()
+	return errors.Join(p.launcher.close(), p.leaveJobserver())
+}
 
 func (p *Pool) leaveJobserver() error {
 	if p.tokens == nil {

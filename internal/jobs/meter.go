@@ -13,12 +13,11 @@ import (
 // A meter is the governor's sensors. It keeps totals that a sampler and the jobs'
 // ends bring up to date, so that reading it costs next to nothing.
 type meter struct {
-	limit    int64 // on memory; 0 for none
-	guarded  bool
-	epoch    time.Time
-	reserved atomic.Int64
-	pausing  atomic.Bool // some job is paused, so none may start
-	sampler  sampler
+	limit   int64 // on memory; 0 for none
+	guarded bool
+	epoch   time.Time
+	pausing atomic.Bool // some job is paused, so none may start
+	sampler sampler
 
 	mu       sync.Mutex
 	accounts map[*Process]*account
@@ -127,14 +126,8 @@ func (m *meter) CPU() (time.Duration, float64, bool) {
 	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, ok
 }
 
-func (m *meter) Memory() (used, room int64, ok bool) {
+func (m *meter) Memory() (used, perJob int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	capacity := m.capacity()
-	if m.machine.thrashing {
-		capacity = min(capacity, m.memory)
-	}
-	return m.memory, capacity - m.memory, m.guarded && capacity != math.MaxInt64
+	return m.memory, m.forecast.largest().memory
 }
-
-func (m *meter) Reserve(bytes int64) int64 { return m.reserved.Add(bytes) }

@@ -42,7 +42,8 @@ func (f *Feed[T]) drain() {
 		f.Take(values, dropped)
 		f.mu.Lock()
 	}
-	if f.busy = false; f.idle != nil {
+	f.busy = false
+	if f.idle != nil {
 		close(f.idle)
 		f.idle = nil
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -24,6 +23,9 @@ const (
 	// last lines, and holds a call for longer, once, when the disk hangs.
 	slowWrite = 5 * time.Millisecond
 	lingering = 100 * time.Millisecond
+
+	// flushing bounds a wait that was asked for. Longer delays an exit when the disk hangs.
+	flushing = 2 * time.Second
 )
 
 // A File is a recording that lines are appended to. Nothing has to close it: it is
@@ -56,25 +58,6 @@ func Open(path string) *File {
 	return f
 }
 
-// Reset makes path an empty recording. It leaves a pipe or a device alone, and
-// refuses a file that holds anything else, whose name was probably given by mistake.
-func Reset(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil
-	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	const opening = `{"flyball":`
-	start := make([]byte, len(opening))
-	if n, _ := file.Read(start); string(start[:n]) != opening[:n] {
-		return fmt.Errorf("%s is not a recording, and would be overwritten", path)
-	}
-	return file.Truncate(0)
-}
-
 // WatchRuntime adds lines on this process's Go runtime.
 func (f *File) WatchRuntime() { f.own.Store(true) }
 
@@ -97,19 +80,17 @@ func (f *File) Linger() {
 	}
 }
 
-// Flush waits up to a timeout for every recording, however slow its disk.
-func Flush(timeout time.Duration) {
-	deadline := time.Now().Add(timeout)
-	for _, v := range files.Range {
-		for f, _ := v.(*File); f.feed.Busy() && time.Now().Before(deadline); {
-			time.Sleep(time.Millisecond)
-		}
+// Flush waits for what is queued, for up to flushing, even if the disk has been slow.
+func (f *File) Flush() {
+	for began := time.Now(); f.feed.Busy() && time.Since(began) < flushing; {
+		time.Sleep(time.Millisecond)
 	}
 }
 
 func (f *File) take(lines []Line, dropped int) {
 	given, now := len(lines), time.Now()
-	if f.lost += dropped; f.lost > 0 {
+	f.lost += dropped
+	if f.lost > 0 {
 		lines = append(lines, Line{Time: now, Dropped: f.lost})
 	}
 	if f.own.Load() && now.Sub(f.sampledAt).Abs() >= runtimeGap {
@@ -136,7 +117,8 @@ func (f *File) take(lines []Line, dropped int) {
 		f.lost = 0
 		return
 	}
-	if f.lost += given; !f.reported {
+	f.lost += given
+	if !f.reported {
 		f.reported = true
 		log.Printf("flyball: the work goes on, but its recording is failing: %v", err)
 	}

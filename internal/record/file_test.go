@@ -58,18 +58,6 @@ func TestAFailingDiskIsReportedOnceAndMayRecover(t *testing.T) {
 		t.Errorf("recorded %s", text)
 	}
 }
-
-func TestResetEmptiesOnlyRecordings(t *testing.T) {
-	for text, want := range map[string]string{"": "", `{"flyball":1}`: "", "my thesis": "my thesis"} {
-		path := filepath.Join(t.TempDir(), "r")
-		_ = os.WriteFile(path, []byte(text), 0o666)
-		err := Reset(path)
-		if left, _ := os.ReadFile(path); string(left) != want || (err == nil) != (want == "") {
-			t.Errorf("%q became %q: %v", text, left, err)
-		}
-	}
-}
-
 func TestRound(t *testing.T) {
 	for x, want := range map[float64]float64{0.0123456: 0.012346, 1234567.8: 1234568, -2: -2, math.Inf(1): 0, math.NaN(): 0, 1e-300: 0} {
 		if got := Round(x); got != want {

@@ -94,7 +94,7 @@ func (j *job) try(slot *jobs.Slot) (e jobs.Exit, backoff time.Duration, again bo
 		slot.Release(flyball.Overloaded(errFailed))
 		j.refusals++
 		report := gate.Report{Probing: met > j.jobs.Limiter().Stats().Limit}
-		if backoff, again = report.Backoff(j.refusals, maxRefusals); again {
+		if backoff, again = report.Retry(j.refusals, maxRefusals); again {
 			return e, backoff, true
 		}
 		j.say("job %d was refused %d times: %s", j.seq, j.refusals, j.command)

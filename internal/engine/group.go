@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/flyball-go/flyball/internal/fifo"
+)
+
+// A Group supplies an engine with tasks that are found on the way.
+type Group struct {
+	engine
+	queue           fifo.Queue[*groupTask]
+	added, finished int
+}
+
+// NewGroup is flyball.NewGroup.
+func NewGroup(ctx context.Context, s *Settings) *Group {
+	g := new(Group)
+	g.setUp(context.WithValue(ctx, g, true), s, g, false, 1)
+	g.startPool(ctx)
+	return g
+}
+
+// Go is flyball.Group.Go.
+func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
+	t := &groupTask{fn: fn}
+	t.node.Value = t
+	if ctx.Value(g) == nil && !g.gate.Nested(ctx) {
+		t.started = make(chan struct{})
+	}
+	g.pool.Update(func() {
+		t.order = g.added
+		g.added++
+		g.queue.Push(&t.node)
+		g.skipIfEnded(ctx, t)
+	})
+	if t.started == nil {
+		return
+	}
+	select {
+	case <-t.started:
+		return
+	case <-ctx.Done():
+	case <-g.ctx.Done():
+	}
+	g.pool.Update(func() { g.skipIfEnded(ctx, t) })
+}
+
+// Fail records an error that is no task's.
+func (g *Group) Fail(err error) { g.fail(0, err) }
+
+// Wait is flyball.Group.Wait.
+func (g *Group) Wait() error {
+	g.wait()
+	var skipped bool
+	g.pool.Update(func() { skipped = g.finished < g.added })
+	return g.end(skipped && g.ctx.Err() != nil)
+}
+
+type groupTask struct {
+	node    fifo.Node[*groupTask]
+	fn      func(context.Context) error
+	order   int
+	started chan struct{} // nil if nothing waits for that
+}
+
+func (t *groupTask) run(ctx context.Context, lo, hi int, _ interrupt) (int, error) {
+	if err := t.fn(ctx); err != nil {
+		return lo, err
+	}
+	return hi, nil
+}
+
+// skipIfEnded takes t out of the queue if ctx or the group's context has ended.
+func (g *Group) skipIfEnded(ctx context.Context, t *groupTask) {
+	switch {
+	case !t.node.Queued(): // it has started, or been skipped already
+	case g.ctx.Err() != nil:
+		g.queue.Remove(&t.node) // Wait finds that it never ended
+	case ctx.Err() != nil:
+		g.queue.Remove(&t.node)
+		g.fail(t.order, ContextError(ctx))
+		g.finished++
+	}
+}
+
+func (g *Group) ready(int) int { return g.queue.Len() }
+
+func (g *Group) take(int) span {
+	t := g.queue.First().Value
+	g.queue.Remove(&t.node)
+	if t.started != nil {
+		close(t.started)
+	}
+	return span{lo: t.order, hi: t.order + 1, body: t}
+}
+
+func (g *Group) ended(s span, err error) {
+	g.finished++
+	if err != nil {
+		g.fail(s.lo, err)
+	}
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/flyball-go/flyball/internal/gate"
+)
+
+// maxChunk keeps the arithmetic on chunks far from overflow.
+const maxChunk = 1 << 28
+
+// A loop supplies an engine with the indexes below n.
+type loop struct {
+	engine
+	body body
+	n    int
+	next int // the first index that has not been given out
+	left int // items that have not ended
+}
+
+func runLoop(ctx context.Context, c *Settings, n int, whole bool, b body) (err error) {
+	if n == 0 {
+		return nil
+	}
+	// A loop starts alone only if nothing says that it should be more than that,
+	// and there is a real clock to tell when it should stop.
+	if now := gate.Now(); c.untuned() && !gate.Fake(now) {
+		return runSolo(ctx, c, n, whole, b, now)
+	}
+	l := new(loop)
+	l.prepare(ctx, c, n, whole, b)
+	defer func() { err = l.finish() }() // deferred, since a callback may end this goroutine
+	l.startPool(ctx)
+	l.pool.Help()
+	return nil
+}
+
+func (l *loop) prepare(ctx context.Context, c *Settings, n int, whole bool, b body) {
+	l.body, l.n, l.left = b, n, n
+	l.setUp(ctx, c, l, whole, maxChunk)
+}
+
+func (l *loop) finish() error {
+	if l.pool != nil {
+		l.wait()
+	}
+	return l.end(l.left > 0)
+}
+
+func (l *loop) rest() int { return l.n - l.next }
+
+func (l *loop) ready(size int) int {
+	if rest := l.rest(); rest > 0 {
+		return (rest-1)/size + 1
+	}
+	return 0
+}
+
+func (l *loop) take(size int) span {
+	rest := l.rest()
+	size = min(size, rest)
+	if l.pool != nil {
+		size = l.taper(size, rest)
+	}
+	l.next += size
+	return span{lo: l.next - size, hi: l.next, body: l.body}
+}
+
+func (l *loop) ended(s span, err error) {
+	l.left -= s.hi - s.lo
+	if err != nil {
+		l.fail(s.lo, l.ItemError(s.lo, err))
+	}
+}

@@ -1,0 +1,170 @@
+package engine
+
+import "time"
+
+const (
+	// chunkTime is how long a chunk should take. Handing one out costs a fraction of
+	// a microsecond; a longer target wastes less on that, and shares work less evenly.
+	chunkTime = 100 * time.Microsecond
+
+	// A call is not made larger once it takes longestCall, or a share of the time that
+	// the job has run, unless its own cost still dominates. Larger calls amortise
+	// more; but they risk timeouts, slow the law, and end the job less evenly.
+	longestCall = time.Second
+	shareOfAge  = 8
+
+	// worthwhile is the share of an item's cost that doubling a call must save.
+	// Less gains a little speed for much larger calls.
+	worthwhile = 0.025
+
+	// plainSaving is a saving that one call of each size is enough to show.
+	plainSaving = 0.25
+
+	// sizeSamples is how many calls of each size settle a close comparison.
+	sizeSamples = 3
+)
+
+// A sizer sizes tasks by time: it at most doubles them, and shrinks them at once.
+//
+// A call that takes its items as a whole may also have a cost of its own, such
+// as a round trip, that no time target can know. So for those it now and then
+// tries another size beside the usual one, under the same load, and keeps the
+// larger only if that makes an item cheaper.
+type sizer struct {
+	size, max int
+	fixed     bool
+	whole     bool
+
+	usual, other costs
+	trial        int     // the other size; 0 between trials
+	issued       int     // tasks since the trial began or ended
+	rest         int     // tasks between trials
+	lost         int     // trials
+	saved        float64 // the share of an item's cost that a larger size has saved, at the least
+}
+
+// progress is what a sizer needs to know of the job so far.
+type progress struct {
+	age   time.Duration
+	roomy bool // memory would allow larger tasks
+}
+
+// costs is a mean of nanoseconds an item.
+type costs struct {
+	mean float64
+	n    int
+}
+
+func (c *costs) add(cost float64) {
+	c.n++
+	c.mean += (cost - c.mean) / float64(min(c.n, 2*sizeSamples))
+}
+
+// newSizer returns a sizer that starts from one item, and stays at or under most.
+func newSizer(most int, whole bool) sizer { return sizer{size: 1, max: most, whole: whole, saved: 1} }
+
+// fixedSizer returns a sizer that always gives n.
+func fixedSizer(n int) sizer { return sizer{size: n, max: n, fixed: true} }
+
+// Size is the usual size.
+func (s *sizer) Size() int { return s.size }
+
+// Next is the size for the next task.
+func (s *sizer) Next() int {
+	if s.trial != 0 && s.issued%2 == 0 && s.issued < 2*sizeSamples {
+		return s.trial
+	}
+	return s.size
+}
+
+// Issue notes that the next task has started.
+func (s *sizer) Issue() { s.issued++ }
+
+// Climbing reports whether each larger size still makes items much cheaper.
+func (s *sizer) Climbing() bool {
+	return s.whole && s.lost == 0 && s.size < s.max && s.saved > plainSaving
+}
+
+// Set changes the usual size, unless it is fixed.
+func (s *sizer) Set(n int) {
+	n = max(1, min(n, s.max))
+	if n != s.size && !s.fixed {
+		s.size, s.usual, s.trial, s.issued = n, costs{}, 0, 0
+	}
+}
+
+// Observe takes the time of n items.
+func (s *sizer) Observe(n int, took time.Duration, job progress) {
+	cost := float64(max(took, 1)) / float64(n)
+	switch {
+	case s.fixed:
+	case !s.whole:
+		s.Set(int(min(float64(chunkTime)/cost, float64(max(2*n, s.size)))))
+	case took < chunkTime/2 && n >= s.size && n < s.max && job.roomy:
+		s.Set(2 * n)
+	case n == s.size && took > 2*chunkTime && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed
+		s.Set(int(float64(n) * s.usual.mean / cost))
+	case n == s.size:
+		s.usual.add(cost)
+		s.step(job)
+	case n == s.trial:
+		s.other.add(cost)
+		s.step(job)
+	}
+}
+
+// step judges the trial if it can be, or starts one that is due.
+func (s *sizer) step(job progress) {
+	if s.trial == 0 {
+		if s.issued >= s.rest {
+			s.try([]float64{2, 0.5}[s.lost%2], job)
+		}
+		return
+	}
+	if s.issued >= 4*sizeSamples {
+		s.issued = 0 // some of its tasks ran short of items
+	}
+	if s.other.n == 0 || s.usual.n == 0 {
+		return
+	}
+	by, saved := float64(s.trial)/float64(s.size), 1-s.other.mean/s.usual.mean
+	if by < 1 {
+		saved = 1 - s.usual.mean/s.other.mean
+	}
+	if saved <= plainSaving && saved >= -2*plainSaving && s.other.n < sizeSamples {
+		s.saved = min(s.saved, saved)
+		return
+	}
+	if larger := saved > worthwhile; larger != (by > 1) || by < 1 && saved > 0 {
+		s.lose()
+		return
+	}
+	s.size, s.usual, s.saved = s.trial, s.other, min(s.saved, saved)
+	s.trial, s.issued, s.rest, s.lost = 0, 0, 0, s.lost+s.lost%2
+	switch {
+	case by < 1:
+		s.try(0.5, job)
+	case s.Climbing() && saved > 0.7*(1-1/by): // the call's own cost is nearly all there is
+		s.try(4, job)
+	default:
+		s.try(2, job)
+	}
+}
+
+func (s *sizer) try(by float64, job progress) {
+	n := max(1, min(int(float64(s.size)*by), s.max))
+	took := time.Duration(s.usual.mean * float64(s.size))
+	if by > 1 && !s.Climbing() && took > job.age/(2*shareOfAge) && took <= longestCall/2 {
+		return // not yet
+	}
+	if n == s.size || by > 1 && (!job.roomy || took > longestCall/2) || by < 1 && took < 2*chunkTime {
+		s.lose()
+		return
+	}
+	s.trial, s.other, s.issued = n, costs{}, 0
+}
+
+func (s *sizer) lose() {
+	s.lost++
+	s.trial, s.issued, s.rest = 0, 0, min(2*s.rest+8, 128)
+}

@@ -1,0 +1,11 @@
+package sensor
+
+// A Machine has the fields of flyball.Machine, which describes them.
+type Machine struct {
+	Cores      float64
+	FreeMemory int64
+	Cgroups    []string
+}
+
+// ReadMachine is for work in child processes, which this process's Go runtime does not bind.
+func ReadMachine() Machine { return Machine{Cores: MachineCores()} }
