@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/bench/internal/nginx"
 	"github.com/flyball-go/flyball/flyhttp"
-	"github.com/flyball-go/flyball/internal/nginx"
 )
 
 const nginxUsage = `go run . nginx [flags]

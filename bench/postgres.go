@@ -14,7 +14,7 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/bench/hand"
-	"github.com/flyball-go/flyball/internal/postgres"
+	"github.com/flyball-go/flyball/bench/internal/postgres"
 )
 
 const postgresUsage = `go run . postgres [flags]

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flyball-go/flyball/internal/tree"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
 )
 
 const (

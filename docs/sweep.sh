@@ -6,7 +6,7 @@ picture=$PWD/docs/sweep.png
 dir=$(mktemp -d)
 trap 'rm -rf "$dir"' EXIT
 
-go build -o "$dir" ./cmd/flyball ./internal/sweep/demo
+go build -o "$dir" ./cmd/flyball ./cmd/flyball/internal/sweep/demo
 cd "$dir"
 ./flyball sweep --counts 8,16,32,64,128,256 --runs 3 --html sweep.html -- ./demo
 

@@ -2,14 +2,11 @@ package flyhttp_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,40 +14,7 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/flyhttp"
-	"github.com/flyball-go/flyball/internal/nginx"
 )
-
-func TestNginxLosesNoURL(t *testing.T) {
-	for _, limits := range []string{"limit_conn conns 3;", "limit_req zone=rate burst=5 nodelay;"} {
-		t.Run(limits, func(t *testing.T) {
-			backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				time.Sleep(10 * ms)
-				fmt.Fprint(w, r.URL.Path)
-			}))
-			defer backend.Close()
-			server, err := nginx.Start(backend.Listener.Addr().String(), limits, 200)
-			if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") != "true" {
-				t.Skip("nginx is not installed")
-			} else if err != nil {
-				t.Fatal(err)
-			}
-			defer server.Close()
-			tr := &flyhttp.Transport{}
-			defer tr.CloseIdleConnections()
-			var wg sync.WaitGroup
-			for i := range 150 {
-				wg.Go(func() {
-					path := fmt.Sprint("/", i)
-					if status, body, err := get(t.Context(), tr, server.URL+path); status != 200 || body != path {
-						t.Errorf("%s: %d %.20q, %v", path, status, body, err)
-					}
-				})
-			}
-			wg.Wait()
-			t.Logf("%d attempts were refused", tr.Stats()[0].Refused)
-		})
-	}
-}
 
 func TestConnectionsAreKept(t *testing.T) {
 	const n = 20

@@ -4,12 +4,12 @@ package main
 import (
 	"os"
 
-	"github.com/flyball-go/flyball/internal/cli"
-	"github.com/flyball-go/flyball/internal/explain"
-	"github.com/flyball-go/flyball/internal/queue"
-	"github.com/flyball-go/flyball/internal/run"
-	"github.com/flyball-go/flyball/internal/sweep"
-	"github.com/flyball-go/flyball/internal/xargs"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/explain"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/sweep"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/cli"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/xargs"
 )
 
 func main() { os.Exit(flyball()) }

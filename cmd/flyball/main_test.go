@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flyball-go/flyball/internal/clitest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m, flyball) }

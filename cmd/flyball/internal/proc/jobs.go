@@ -1,0 +1,132 @@
+// Package proc runs child processes under a Limiter that is fed with the CPU and
+// memory of their whole process trees.
+//
+// The Limiter finds how many jobs pay. What else a job may have to wait for
+// (memory, processes, a delay, a token of make's) is checked as it is given a Slot.
+package proc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/jobserver"
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/law"
+)
+
+// Config sets up a Pool. The zero value adapts.
+type Config struct {
+	Fixed       int              // run this many at once, and do not adapt
+	Max         int              // a ceiling on adapting
+	MemoryLimit int64            // on all jobs together; it holds beside Fixed too
+	MinFree     int64            // start no job while the machine has less available
+	Delay       time.Duration    // the least time between starts
+	KillAfter   time.Duration    // for cleaning up after a timeout or a cancellation; 0 is 10 s
+	Record      string           // a file for the Limiter's decisions, which is emptied first
+	Law         law.Law          // adapts in place of law.Knee
+	Options     []flyball.Option // for the Limiter
+}
+
+// A Pool starts jobs. It is safe for concurrent use.
+type Pool struct {
+	config   Config
+	limiter  *flyball.Limiter
+	launcher *launcher
+	meter    *meter
+	tokens   *jobserver.Client // nil outside make
+	shutOut  bool              // of make's jobserver
+	shortage shortage
+	files    int // how many jobs the file descriptors should do for
+
+	turn     chan struct{} // held by the one Acquire that watches an obstacle
+	heldOpen sync.Once     // says that a job is held open by its background
+	idle     atomic.Int32  // permits whose holders are waiting for a slot
+
+	mu        sync.Mutex // never taken under the limiter's lock
+	taken     []bool     // by slot number
+	held      int
+	notBefore time.Time
+	freed     chan struct{} // closed at the next release, if not nil
+}
+
+// NewPool returns a Pool, which joins the GNU make jobserver if there is one.
+// Jobs get the environment as it is now.
+func NewPool(c Config) (*Pool, error) {
+	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay), int64(c.KillAfter)) < 0 {
+		return nil, errors.New("a number of jobs, a size or a delay is negative")
+	}
+	opts, err := c.recording()
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{config: c, files: math.MaxInt, turn: make(chan struct{}, 1)}
+	var inherited []int
+	p.tokens, err = jobserver.Join(os.Getenv("MAKEFLAGS"))
+	p.shutOut = err != nil
+	if p.shutOut && c.Fixed != 1 {
+		say("%v, so jobs run one at a time. Start the recipe's line with + to share make's -j, or with MAKEFLAGS= to ignore it.", err)
+	}
+	if p.tokens != nil {
+		inherited = p.tokens.Inherited()
+	}
+	if p.launcher, err = newLauncher(inherited); err != nil {
+		return nil, errors.Join(err, p.leaveJobserver())
+	}
+
+	_, pinned := gate.Pinned()
+	adapts := c.Fixed == 0 && !pinned
+	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
+	opts = append(opts, flyball.WithName("jobs"), flyball.WithHost(host{p.meter, p}))
+	if c.Law != nil {
+		opts = append(opts, flyball.WithLaw(func() law.Law { return c.Law }))
+	}
+	opts = append(opts, c.Options...)
+	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
+		opts = append(opts, flyball.WithMax(most))
+	}
+	if c.Fixed > 0 {
+		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithLaw(func() law.Law { return law.Fixed(c.Fixed) }))
+	} else {
+		p.files = (fileLimit() - spareFiles) / filesPerJob
+	}
+	p.limiter = flyball.NewLimiter(opts...)
+	return p, nil
+}
+
+// recording refuses a file that can't be written, which the library would only log.
+func (c Config) recording() ([]flyball.Option, error) {
+	if c.Record == "" {
+		return nil, nil
+	}
+	if err := resetRecording(c.Record); err != nil {
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	return []flyball.Option{flyball.WithRecording(c.Record)}, nil
+}
+
+// say tells the user of something that would otherwise look like a hang.
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "flyball: "+format+"\n", args...) }
+
+// Close gives back what the pool holds, once every slot has been released. On a
+// way out that can't wait for that, it kills the jobs and returns make's tokens.
+func (p *Pool) Close() error {
+	p.limiter.Flush()
+	return errors.Join(p.launcher.close(), p.leaveJobserver())
+}
+
+func (p *Pool) leaveJobserver() error {
+	if p.tokens == nil {
+		return nil
+	}
+	return p.tokens.Close()
+}
+
+// Limiter returns the pool's limiter.
+func (p *Pool) Limiter() *flyball.Limiter { return p.limiter }

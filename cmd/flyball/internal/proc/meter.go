@@ -1,0 +1,133 @@
+package proc
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
+	"github.com/flyball-go/flyball/internal/sensor"
+)
+
+// A meter is the governor's sensors. It keeps totals that a sampler and the jobs'
+// ends bring up to date, so that reading it costs next to nothing.
+type meter struct {
+	limit   int64 // on memory; 0 for none
+	guarded bool
+	epoch   time.Time
+	pausing atomic.Bool // some job is paused, so none may start
+	sampler sampler
+
+	mu       sync.Mutex
+	accounts map[*Process]*account
+	sampling bool
+	machine  machine
+	forecast forecast
+	memory   int64         // of the running jobs
+	cpu      ramp          // of all jobs
+	shown    float64       // the most CPU time that has been reported
+	spent    time.Duration // the CPU time that samples have seen
+	recent   struct{ cpu, took float64 }
+}
+
+// An account is what is known of one running job.
+type account struct {
+	usage  tree.Usage // at the last sample
+	at     float64    // which was taken then
+	cpu    ramp
+	peak   size
+	mapped int64
+
+	paused, freed bool // by the brake
+}
+
+// A ramp is CPU seconds as a line through time. Between samples a job is taken
+// to go on as it was, or the law's short rounds would see all or nothing.
+type ramp struct{ base, rate float64 }
+
+func newMeter(limit int64, guarded bool) *meter {
+	m := &meter{limit: limit, guarded: guarded, epoch: time.Now(), accounts: make(map[*Process]*account)}
+	m.machine = m.sampler.watch.read(0, 0, 0)
+	return m
+}
+
+func (m *meter) now() float64 { return time.Since(m.epoch).Seconds() }
+
+// project has a job go on from used seconds now, at rate.
+func (m *meter) project(a *account, now, used, rate float64) {
+	next := ramp{used - rate*now, rate}
+	m.cpu.base += next.base - a.cpu.base
+	m.cpu.rate += next.rate - a.cpu.rate
+	a.cpu, a.at = next, now
+}
+
+func (m *meter) started(p *Process) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a := new(account)
+	m.accounts[p] = a
+	m.project(a, m.now(), 0, m.recent.cpu/max(m.recent.took, 1e-9))
+	if !m.sampling {
+		m.sampling = true
+		go m.sampler.run(m)
+	}
+}
+
+// sampled notes what a job's tree was seen to use. The caller holds the lock.
+func (m *meter) sampled(a *account, now float64, u tree.Usage) {
+	u.CPU = max(u.CPU, a.usage.CPU) // an orphan takes its time with it
+	m.project(a, now, u.CPU.Seconds(), (u.CPU-a.usage.CPU).Seconds()/max(now-a.at, 1e-3))
+	m.memory += u.Memory - a.usage.Memory
+	m.spent += u.CPU - a.usage.CPU
+	a.usage, a.peak, a.mapped = u, a.peak.max(size{u.Memory, u.Tasks}), max(a.mapped, u.Mapped)
+}
+
+// ended closes a job's account. The kernel's figures in e miss no peak but cover
+// one process, and the samples cover the tree, so e gets the larger of each.
+func (m *meter) ended(p *Process, e *Exit) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a := m.accounts[p]
+	delete(m.accounts, p)
+	e.CPU, e.PeakMemory = max(e.CPU, a.usage.CPU), max(e.PeakMemory-a.mapped, a.peak.memory)
+	m.project(a, 0, e.CPU.Seconds(), 0)
+	m.memory -= a.usage.Memory
+	m.recent.cpu = 0.9*m.recent.cpu + e.CPU.Seconds()
+	m.recent.took = 0.9*m.recent.took + e.Took.Seconds()
+	m.forecast.add(size{e.PeakMemory, a.peak.tasks}, len(m.accounts))
+}
+
+// capacity is the memory that all jobs may hold, or math.MaxInt64.
+func (m *meter) capacity() int64 {
+	if m.limit > 0 {
+		return min(m.limit, m.machine.memory)
+	}
+	return m.machine.memory
+}
+
+// fits returns how many jobs there is memory for, and how many there are processes for.
+func (m *meter) fits() (byMemory, byTasks int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	byMemory = math.MaxInt
+	if m.guarded {
+		byMemory = m.forecast.byMemory(m.capacity())
+	}
+	return byMemory, m.forecast.byTasks(m.machine.tasks)
+}
+
+// CPU counts this process too, since starting jobs can be most of the work.
+func (m *meter) CPU() (time.Duration, float64, bool) {
+	own, ok := sensor.CPUTime()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.shown = max(m.shown, m.cpu.base+m.cpu.rate*m.now())
+	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, ok
+}
+
+func (m *meter) Memory() (used, perJob int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.memory, m.forecast.largest().memory
+}

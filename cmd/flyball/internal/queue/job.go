@@ -1,0 +1,160 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
+	"github.com/flyball-go/flyball/internal/pull"
+)
+
+const (
+	// lastWords is how long a worker on its way out tries to store a finished job's
+	// result. Longer saves running it again, and makes Ctrl-C slower in an outage.
+	lastWords = 2 * time.Second
+
+	// slowStore is the time to store a result above which it is put down to an
+	// outage, and the job's time is kept from the law.
+	slowStore = time.Second
+)
+
+// A failure is an attempt that did not succeed. It has the result in case there is no other.
+type failure struct {
+	result store.Result
+}
+
+func (f *failure) Error() string { return fmt.Sprint("exit code ", f.result.Code) }
+
+// handle runs a job in a slot of the pool, unless it has ended already.
+func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
+	id, err := w.queue.Identify(d.Msg)
+	if err != nil {
+		return err
+	}
+	data, due, err := w.queue.Due(ctx, id, d.Msg, d.Again)
+	if !due {
+		d.Permit.Release(context.Canceled)
+		return w.check(ctx, err)
+	}
+	job, err := store.DecodeJob(data)
+	a := run.Attempt{Shell: w.shell, Seq: int(id.Number), Input: job.Input, Timeout: w.Timeout}
+	if err == nil {
+		a.Template, err = w.templateFor(job.Names)
+	}
+	if err == nil && job.Table {
+		err = checkCells(job, a.Template.Columns())
+	}
+	if err != nil {
+		d.Permit.Release(context.Canceled)
+		if errors.Is(err, errInputRuns) { // the command is at fault, and not the job
+			return w.check(ctx, err)
+		}
+		return w.setAside(ctx, d.Msg, err)
+	}
+	a.Out, _ = w.printer.Add(ctx, "") // which has nothing to wait for
+	defer a.Out.Discard()
+	a.Say = func(format string, args ...any) { a.Out.Note(w.verb + ": " + fmt.Sprintf(format, args...) + "\n") }
+
+	slot, err := w.pool.Adopt(ctx, d.Permit)
+	if err != nil {
+		return w.check(ctx, err)
+	}
+	end := w.member.Begin()
+	lesson, err := w.try(ctx, slot, &a, id, d.Last)
+	if slot.Release(lesson); proc.Scarce(lesson) { // that is no server's refusal
+		lesson = context.Canceled
+	}
+	end(lesson)
+	return err
+}
+
+// try makes an attempt, and stores its result if it is the last. That is done in
+// the slot, so that results can't pile up on a worker. It returns what the law
+// should learn, and an error if the job has not ended.
+func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id store.ID, last bool) (lesson, err error) {
+	running, stop := outlive(ctx, w.grace)
+	defer stop()
+	var e proc.Exit
+	misfire := w.trial.watch(func() proc.Exit {
+		e, err = a.Run(running, slot)
+		return e
+	})
+	f := &failure{store.Result{Code: run.Status(e), Worker: w.name, Began: e.Began, Seconds: e.Took.Seconds()}}
+	if f.result.Code != 0 {
+		lesson = f
+	}
+	switch {
+	case running.Err() != nil, ctx.Err() != nil && lesson != nil: // we may have ended it, or a second signal
+		return context.Canceled, ctx.Err()
+	case err != nil:
+		return flyball.Overloaded(err), flyball.Overloaded(err)
+	case w.Refused(e):
+		if a.Out.Held() <= min(int64(w.queue.PartSize()), int64(w.maxOutput)) {
+			_ = w.collect(ctx, id.Number, a.Out, &f.result) // it is wanted only if the job is set aside
+		}
+		return flyball.Overloaded(f), flyball.Overloaded(f)
+	case misfire:
+		giveUp := w.trial.count(id)
+		if giveUp {
+			w.quit(cannotRun(id, e, a.Out))
+		}
+		return context.Canceled, pull.ErrGiveBack
+	case lesson != nil && !last:
+		return f, f
+	}
+
+	storing, stop := outlive(running, lastWords)
+	defer stop()
+	began := time.Now()
+	if err := w.collect(storing, id.Number, a.Out, &f.result); err != nil {
+		return lesson, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", id.Number, err))
+	}
+	if err := w.queue.End(storing, id, f.result); err != nil {
+		return lesson, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", id.Number, err))
+	}
+	if time.Since(began) > slowStore {
+		return context.Canceled, nil
+	}
+	return lesson, nil
+}
+
+// check ends the worker on an error that is not the job's, such as a full disk.
+// The job goes back with its attempts, where going on would fail every other too.
+func (w *worker) check(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil {
+		w.quit(err)
+	}
+	return err
+}
+
+// outlive returns a context that ends d after ctx, with the same cause.
+func outlive(ctx context.Context, d time.Duration) (context.Context, func()) {
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, func() { time.AfterFunc(d, func() { cancel(context.Cause(ctx)) }) })
+	return later, func() {
+		detach()
+		cancel(nil)
+	}
+}
+
+// setAside ends a job that has no result of its own.
+func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) error {
+	id, err := w.queue.Identify(msg)
+	if err != nil {
+		return err
+	}
+	result := store.Result{Code: exitError, Worker: w.name}
+	if f, ok := errors.AsType[*failure](cause); ok {
+		result = f.result
+	}
+	result.Problem = fmt.Sprintf("set aside: %.200v", cause)
+	w.say("job %d is %s", id.Number, result.Problem)
+	return w.check(ctx, w.queue.End(ctx, id, result))
+}

@@ -1,0 +1,201 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/spf13/cobra"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/fleet"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
+	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/pull"
+)
+
+// An idle worker asks whether the queue is drained after firstLook, and then less
+// and less often, down to every lastLook. Sooner loads the server in a large fleet.
+const (
+	firstLook = 20 * time.Millisecond
+	lastLook  = time.Second
+)
+
+var errDrained = errors.New("every job has ended")
+
+type worker struct {
+	client
+	run.Policy
+	template  template.Flags
+	drain     bool
+	grace     time.Duration
+	maxOutput size.Bytes
+	keep      string // the directory for output that is too large
+
+	command []string
+	shell   *template.Shell
+	parsed  atomic.Pointer[parsed]
+	name    string
+	trial   trial
+
+	queue   *store.Queue
+	pool    *proc.Pool
+	member  *fleet.Member
+	printer *output.Printer // holds output, and prints none
+	quit    context.CancelCauseFunc
+}
+
+func workCommand() *cobra.Command {
+	w := worker{maxOutput: defaultMaxOutput}
+	verb := &cobra.Command{
+		Use:   "work NAME [flags] -- COMMAND...",
+		Short: "Run a command for each job of a queue",
+		Long: `Run a command for each job of a queue, as flyball run would, and store its output
+and exit code there. {} and the other replacement strings are those of flyball
+run, and an input stays text. {#} is the job's number in the queue.
+
+With no -j, the workers of a queue find one limit together, and share it by their
+cores. A job that has failed --retries times is set aside, with its last result.
+If every job fails at once with 126 or 127, the worker leaves them and stops.
+
+On a signal the jobs in hand are ended and go back to the queue. The exit code
+says nothing of the jobs: see 'flyball queue results'.`,
+		Example: `  flyball queue work pictures -- 'convert {} {.}.jpg'
+  flyball queue work pages --drain --retries 3 --overload-exit 22 -- curl -fsS`,
+		Args: named(true),
+		RunE: func(verb *cobra.Command, args []string) (err error) {
+			if err := w.prepare(args[1:]); err != nil {
+				return usage(verb, err)
+			}
+			if w.queue, err = w.open(verb, args[0], store.Create); err != nil {
+				return err
+			}
+			defer w.queue.Conn.Close() // which sends the last acks
+			if err := w.hideCredentials(); err != nil {
+				return err
+			}
+			return w.work(verb.Context())
+		},
+	}
+	fs := verb.Flags()
+	fs.BoolVar(&w.drain, "drain", false, "exit when there has been a submit, none is under way, and every job has ended")
+	w.Register(fs)
+	w.template.Register(fs)
+	fs.DurationVar(&w.grace, "grace", 0, "on a signal, give the jobs in hand `TIME` to finish, such as 25s")
+	fs.Var(&w.maxOutput, "max-output", "fail a job whose output is larger than `SIZE`")
+	fs.StringVar(&w.keep, "keep-large", "", "keep output that is past --max-output in `DIR` (the temporary directory)")
+	w.register(fs)
+	return verb
+}
+
+func (w *worker) prepare(args []string) (err error) {
+	command, sources := inputs.Split(args)
+	switch {
+	case len(sources) > 0:
+		return errors.New("inputs are given to 'flyball queue submit'")
+	case strings.TrimSpace(strings.Join(command, "")) == "":
+		return errors.New("give a command after --: a queue's inputs are never run as commands")
+	}
+	if w.keep != "" {
+		if err := os.MkdirAll(w.keep, 0o700); err != nil {
+			return fmt.Errorf("--keep-large: %w", err)
+		}
+	}
+	host, _ := os.Hostname() // it is only shown
+	w.command, w.name = command, fmt.Sprintf("%.64s:%d", host, os.Getpid())
+	if w.shell, err = template.FindShell(); err != nil {
+		return err
+	}
+	if err := w.checkCommand(); err != nil {
+		return err
+	}
+	return w.Check()
+}
+
+func (w *worker) work(ctx context.Context) (err error) {
+	cores := runtime.GOMAXPROCS(0)
+	if _, pinned := gate.Pinned(); pinned || w.Pool.Fixed > 0 {
+		cores = 0
+	}
+	w.member = fleet.NewMember(cores)
+	w.Pool.Law = w.member
+	if w.pool, err = proc.NewPool(w.Pool); err != nil {
+		return err
+	}
+	defer w.pool.Close()
+
+	interrupt, stop := proc.Interruptible(ctx)
+	defer stop()
+	fetching, quit := context.WithCancelCause(interrupt)
+	w.quit, w.printer = quit, output.New(output.Config{Failed: quit})
+	defer w.printer.Close()
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer quit(nil)
+	link, err := w.link(fetching)
+	if err != nil {
+		return err
+	}
+	helpers.Go(func() { w.member.Run(fetching, link, func() int { return w.pool.Limiter().Stats().Limit }) })
+	helpers.Go(func() { w.chronicle(fetching) })
+	if w.drain {
+		helpers.Go(func() { w.awaitDrained(fetching) })
+	}
+	if n, err := w.queue.Counts(fetching); err == nil && n.Submitted == 0 {
+		w.say("%s has had no jobs yet", w.queue.Name)
+	}
+
+	err = w.consume(fetching)
+	switch {
+	case errors.Is(err, jetstream.ErrConsumerDeleted), errors.Is(err, jetstream.ErrConsumerNotFound), errors.Is(err, jetstream.ErrStreamNotFound):
+		return fmt.Errorf("%s has been deleted", w.queue.Name)
+	case err != nil:
+		return errors.Join(err, w.queue.Conn.LastError())
+	case errors.Is(context.Cause(fetching), errDrained):
+		return nil
+	}
+	return interrupted(fetching)
+}
+
+// consume works through each of the queue's consumers, until one of them is gone.
+func (w *worker) consume(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	errs := make([]error, len(w.queue.Consumers))
+	var wg sync.WaitGroup
+	for i, consumer := range w.queue.Consumers {
+		wg.Go(func() {
+			defer cancel()
+			errs[i] = pull.Run(ctx, pull.Config{
+				Consumer: consumer, History: w.queue.Bucket, Limiter: w.pool.Limiter(), Attempts: w.Tries, Report: w.warn,
+				Handle: w.handle, SetAside: w.setAside,
+			})
+		})
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+func (w *worker) awaitDrained(ctx context.Context) {
+	for wait := firstLook; sleep(ctx, wait); wait = min(wait*3/2, lastLook) {
+		if !w.member.Idle() {
+			wait = 2 * firstLook
+		} else if drained, _ := w.queue.Drained(ctx); drained && w.steady() { // fetching reports any trouble
+			w.quit(errDrained)
+		}
+	}
+}

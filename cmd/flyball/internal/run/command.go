@@ -1,0 +1,76 @@
+// Package run is flyball run, which takes GNU parallel's commands.
+package run
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/cli"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
+)
+
+// The exit codes that are not a count of failed jobs.
+const (
+	exitManyFailed = 101
+	exitClosedPipe = 141 // as if SIGPIPE had ended us
+	exitError      = 255
+)
+
+// Command returns the verb.
+func Command() *cobra.Command {
+	var c config
+	verb := &cobra.Command{
+		Use:   "run [flags] [COMMAND...] [::: INPUT... | :::: FILE...]...",
+		Short: "Run a command for each input, as GNU parallel does",
+		Long: `Run a command for each input, as GNU parallel does. With no -j, the number of
+jobs at once adapts to the machine and the work.
+
+Inputs follow :::, or are the lines of the files after :::: or of standard
+input. Several sources give every combination; :::+ and ::::+ pair a source with
+the one before it. With no command, each input is a command.
+
+In the command these are replaced, and quoted so that an input stays text:
+
+  {}    the input, added at the end if the command has none of these
+  {.}   without its extension     {/}   its base name      {/.}  both
+  {//}  its directory             {#}   the job's number   {%}   its slot
+  {2}   the second source or column; also {2.}, {2/}, {-1} and so on
+
+The exit code is the number of jobs that failed (101 for more than 100), or 255
+for any other error.`,
+		Example: `  flyball run gzip ::: *.log
+  flyball run 'convert {} {.}.png' ::: *.jpg
+  flyball run -k --tag ./simulate ::: small large ::: 1 2 3
+  find . -name '*.c' -print0 | flyball run -0 -X grep -Hn TODO
+  flyball run --joblog done.log --resume --retries 3 curl -fsSO :::: urls.txt
+  flyball run --pipe --block 10M -k gzip < big > big.gz`,
+		DisableFlagsInUseLine: true,
+		RunE: func(verb *cobra.Command, args []string) error {
+			if err := c.check(); err != nil {
+				return usage(verb, err)
+			}
+			err := run(verb.Context(), &c, args)
+			if _, coded := errors.AsType[*exit.Error](err); err != nil && !coded {
+				return &exit.Error{Code: exitError, Err: err}
+			}
+			return err
+		},
+	}
+	c.register(verb.Flags())
+	verb.SetFlagErrorFunc(usage)
+	return verb
+}
+
+func usage(verb *cobra.Command, err error) error {
+	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		name := "--" + e.GetSpecifiedName()
+		if e.GetSpecifiedShortnames() != "" {
+			name = name[1:]
+		}
+		err = fmt.Errorf("%s is not supported", name)
+	}
+	return &exit.Error{Code: exitError, Err: cli.Usage(verb, err)}
+}

@@ -1,0 +1,240 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/progress"
+	"github.com/flyball-go/flyball/internal/sensor"
+)
+
+// A runner is one run.
+type runner struct {
+	*plan
+	jobs    *proc.Pool
+	printer *output.Printer
+	bar     *progress.Bar
+	log     *joblog.Log // may be nil
+
+	interrupt context.Context // ends on a signal
+	running   context.Context // and when jobs must be ended
+	admitting context.Context // and when no more may start
+	kill      context.CancelFunc
+	drain     context.CancelFunc
+
+	alive     level // processes that have started, or are about to
+	unprinted sync.WaitGroup
+	retrying  level // jobs that wait to be tried again
+
+	mu     sync.Mutex
+	tally  tally
+	halted *exit.Error
+	err    error // the first that was not a job's
+}
+
+func run(ctx context.Context, c *config, args []string) (err error) {
+	p, err := newPlan(c, args)
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	if _, sources := inputs.Split(args); len(sources)+len(c.inputs.Files) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+		fmt.Fprintln(os.Stderr, "flyball run: reading inputs from the terminal, until Ctrl-D. Did you mean to give :::, :::: or a pipe?")
+	}
+	if c.dryRun {
+		return dryRun(ctx, p)
+	}
+	c.warnOfMemfree()
+
+	r := &runner{plan: p, alive: newLevel(), retrying: newLevel()}
+	if c.halt.percent > 0 {
+		if err := p.list.Keep(); err != nil {
+			return err
+		}
+		r.tally.total = p.count()
+	}
+	if c.joblog != "" {
+		if r.log, err = joblog.Open(c.logFile()); err != nil {
+			return err
+		}
+		defer func() { err = firstError(r.log.Close(), err) }()
+	}
+	if r.jobs, err = proc.NewPool(c.Pool); err != nil {
+		return err
+	}
+	defer func() { err = firstError(err, r.jobs.Close()) }()
+	r.bar = progress.Start(progress.Config{Out: os.Stderr, Force: c.bar, Stats: r.jobs.Limiter().Stats})
+	r.printer = output.New(output.Config{
+		Stdout: os.Stdout, Stderr: os.Stderr, Ordered: c.keepOrder && !c.ungroup, Lines: c.lineBuffer,
+		Around: r.bar.Around, Failed: r.abort,
+	})
+	defer r.printer.Close()
+
+	var stop context.CancelFunc
+	r.interrupt, stop = proc.Interruptible(ctx)
+	defer stop()
+	r.running, r.kill = context.WithCancel(r.interrupt)
+	defer r.kill()
+	r.admitting, r.drain = context.WithCancel(r.running)
+	r.fail(r.dispatch())
+	r.wait()
+	return r.outcome()
+}
+
+func firstError(a, b error) error {
+	if a != nil {
+		return a
+	}
+	return b
+}
+
+// warnOfMemfree explains what would look like a hang, and may be a slip of the unit.
+func (c *config) warnOfMemfree() {
+	if c.Pool.MinFree == 0 {
+		return
+	}
+	if free, ok := sensor.MemoryCeiling(0); ok && free < c.Pool.MinFree {
+		fmt.Fprintf(os.Stderr, "flyball run: --memfree: waiting until %d MiB are available; %d MiB are now\n", c.Pool.MinFree>>20, free>>20)
+	}
+}
+
+func (c *config) logFile() (path string, keep bool) {
+	path, keep = strings.CutPrefix(c.joblog, "+")
+	return path, keep || c.resume || c.resumeFailed
+}
+
+func (c *config) tagOf(t task) string {
+	if !c.tag {
+		return ""
+	}
+	return strings.Join(t.input, " ") + "\t"
+}
+
+// dispatch gives each task a slot and a goroutine, in order. Everything that it
+// waits for comes before the slot, so that none of it counts as a job's time.
+func (r *runner) dispatch() error {
+	if r.bar != nil && r.list != nil && r.list.Repeatable() {
+		go func() { r.bar.SetTotal(r.count()) }()
+	}
+	ctx := r.admitting
+	f := newFeed(ctx, r.tasks(), r.bar.SetTotal)
+	for r.retrying.waitBelow(ctx, maxRetrying) {
+		t, ok, err := f.next(ctx)
+		if !ok {
+			return err
+		}
+		j := &job{runner: r, task: t}
+		if j.out, ok = r.printer.Add(ctx, r.tagOf(t)); !ok {
+			break
+		}
+		r.unprinted.Add(1)
+		r.retrying.add(r.turn())
+		go j.run(r.acquire())
+	}
+	return nil
+}
+
+// turn is what a job adds to retrying until its last attempt. With -j1 that holds
+// up the next job, so that retries keep their order.
+func (r *runner) turn() int {
+	if r.Pool.Fixed == 1 {
+		return maxRetrying
+	}
+	return 0
+}
+
+// acquire returns nil if no more jobs may start.
+func (r *runner) acquire() *proc.Slot {
+	slot, err := r.jobs.Acquire(r.admitting)
+	switch {
+	case r.admitting.Err() == nil && err == nil:
+		return slot
+	case r.admitting.Err() == nil:
+		r.fail(err)
+		r.drain()
+	case err == nil:
+		slot.Release(context.Canceled)
+	}
+	return nil
+}
+
+// wait returns when all is printed, or soon after a signal if it can't be.
+func (r *runner) wait() {
+	printed := make(chan struct{})
+	go func() {
+		r.unprinted.Wait()
+		r.bar.Stop()
+		close(printed)
+	}()
+	select {
+	case <-printed:
+	case <-r.interrupt.Done():
+		r.alive.waitBelow(context.Background(), 1)
+		r.printer.Hurry(printed)
+	}
+}
+
+// racing reports whether the run is after the output of the first jobs to end,
+// wherever they are in the order, and can't be resumed.
+func (r *runner) racing() bool {
+	return r.log == nil && (r.halt.on == "success" || r.halt.on == "done")
+}
+
+// fail keeps err for the end, unless it is nil or not the first.
+func (r *runner) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.err = firstError(r.err, err)
+}
+
+// abort ends the run at once, because what its jobs do would be lost.
+func (r *runner) abort(err error) {
+	r.fail(err)
+	r.kill()
+}
+
+// record counts a job that has ended for good, and halts the run if it is time.
+// It reports whether --halt watches such jobs.
+func (r *runner) record(status int) bool {
+	r.bar.Add(1)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	watched, stop, code := r.halt.reached(&r.tally, status)
+	if stop && r.halted == nil {
+		r.halted = &exit.Error{Code: code}
+		if r.drain(); r.halt.now {
+			r.kill()
+		}
+	}
+	return watched
+}
+
+func (r *runner) outcome() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i, interrupted := errors.AsType[*proc.Interrupt](context.Cause(r.interrupt))
+	switch {
+	case interrupted:
+		return exit.Signalled(i.Signal)
+	case errors.Is(r.err, output.ErrClosedPipe):
+		return &exit.Error{Code: exitClosedPipe}
+	case r.err != nil:
+		return r.err
+	case r.halted != nil && r.halted.Code != 0:
+		return r.halted
+	case r.halted == nil && r.tally.failed > 0:
+		return &exit.Error{Code: min(r.tally.failed, exitManyFailed)}
+	}
+	return nil
+}

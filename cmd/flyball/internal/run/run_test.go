@@ -1,0 +1,159 @@
+package run
+
+import (
+	"bufio"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
+	"github.com/flyball-go/flyball/internal/sensor"
+)
+
+func TestRefusals(t *testing.T) {
+	for args, want := range map[string]string{
+		"--sshlogin x echo":        "--sshlogin is not supported",
+		"-km echo":                 " -m is not supported",
+		"echo {=s/a/b/=}":          "{= =} is not supported",
+		"--timeout 200% echo":      "--timeout",
+		"--header 2 echo":          "only --header :",
+		"--resume echo":            "need --joblog",
+		"--pipe -0 cat":            "--pipe",
+		"-j2 --max-jobs 3 echo":    "one or the other",
+		"--halt now,fail=0 echo":   "--halt",
+		"--overload-exit 0 echo":   "--overload-exit",
+		"echo~'{}":                 "not valid shell code",
+		"--header : echo ${a} {1}": "{a} can't be quoted",
+	} {
+		got := finish(t, ours(t, "", words(args)...), "a\nb\n")
+		if got.code != 255 || got.stdout != "" || !strings.Contains(got.stderr, want) {
+			t.Errorf("%s gave %#v, want %q", args, got, want)
+		}
+	}
+}
+
+func TestOverloadedJobsAreRetriedAndTheirOutputDropped(t *testing.T) {
+	got := finish(t, ours(t, t.TempDir(), "-k", "--overload-exit", "9,75",
+		"echo try >>{}; n=$(grep -c . {}); echo {}$n; echo $n >&2; test $n = 3 || exit 75", ":::", "a", "b"), "")
+	if got != (result{"a3\nb3\n", "3\n3\n", 0}) {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestAnInputThatCannotRunFailsOnlyItsJob(t *testing.T) {
+	got := finish(t, ours(t, "", "-k", "echo {} | cat"), "a\n"+strings.Repeat("x", 3<<20)+"\nb\x00\nc\n")
+	if got.stdout != "a\nc\n" || got.code != 2 || !strings.Contains(got.stderr, "job 2: its command line") || !strings.Contains(got.stderr, "job 3: the input holds a NUL") {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestRecording(t *testing.T) {
+	dir := t.TempDir()
+	for range 2 {
+		finish(t, ours(t, dir, "--record", "r.jsonl", "true", ":::", "a"), "")
+	}
+	if text, _ := os.ReadFile(dir + "/r.jsonl"); strings.Count(string(text), `"starting"`) != 1 {
+		t.Errorf("recorded %s", text)
+	}
+	if got := finish(t, ours(t, dir, "--record", "no/r", "echo", ":::", "a"), ""); got.stdout != "" || !strings.Contains(got.stderr, "--record: open no/r") {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestMemfree(t *testing.T) {
+	if _, ok := sensor.MemoryCeiling(0); !ok {
+		t.Skip("the available memory is not known here")
+	}
+	if got := finish(t, ours(t, "", words("--memfree 1K echo ::: a")...), ""); got != (result{"a\n", "", 0}) {
+		t.Errorf("got %#v", got)
+	}
+	cmd := ours(t, "", words("--memfree 900T echo~ran>&2 ::: a")...)
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(20*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+	said, _ := bufio.NewReader(stderr).ReadString('\n')
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	if !strings.Contains(said, "waiting until 943718400 MiB") {
+		t.Errorf("it said %q", said)
+	}
+}
+
+func TestDelay(t *testing.T) {
+	began := time.Now()
+	got := finish(t, ours(t, "", words("-kj3 --delay 0.1 echo ::: a b c")...), "")
+	if took := time.Since(began); got != (result{"a\nb\nc\n", "", 0}) || took < 200*time.Millisecond {
+		t.Errorf("got %#v in %v", got, took)
+	}
+}
+
+func TestLongListsAreSplitToFit(t *testing.T) {
+	list := strings.Repeat("it's a long name\n", 20_000)
+	got := finish(t, ours(t, "", "-kX", `printf '%s\n' {} | cat`), list)
+	if got.stdout != list || got.code != 0 {
+		t.Errorf("got %d bytes, %q and code %d", len(got.stdout), got.stderr, got.code)
+	}
+}
+
+func TestExportedFunctionsOfTheCallingShell(t *testing.T) {
+	clitest.Need(t, "bash")
+	cmd := ours(t, "", "ls", ":::", "a b")
+	through(t, cmd, "bash", `unset PARALLEL_SHELL; ls() { echo "<$1>"; }; export -f ls; SHELL=/bin/sh "$@"; exit`)
+	if got := finish(t, cmd, ""); got != (result{"<a b>\n", "", 0}) {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestFullDisk(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip("needs /dev/full")
+	}
+	defer full.Close()
+	dir := t.TempDir()
+	cmd := ours(t, dir, words("--joblog log echo ::: a b")...)
+	cmd.Stdout = full
+	for _, got := range []result{finish(t, cmd, ""), finish(t, ours(t, dir, words("--joblog /dev/full echo ::: a")...), "")} {
+		if got.code != 255 || !strings.Contains(got.stderr, "no space left") {
+			t.Errorf("got %#v", got)
+		}
+	}
+	if log := readLog(dir); strings.Count(log, "\n") != 1 {
+		t.Errorf("a job whose output was lost is in the log:\n%s", log)
+	}
+}
+
+func TestValues(t *testing.T) {
+	for s, want := range map[string]int{"4": 4, "0": mostJobs, "200%": 16, "1%": 1, "+2": 10, "-1": 7, "-9": 1, "x": 0, "-5%": 0} {
+		if got, err := parseJobs(s, 8); got != want || (err != nil) != (want == 0) {
+			t.Errorf("-j %s gave %d, %v", s, got, err)
+		}
+	}
+	for s, want := range map[string]time.Duration{".5": time.Second / 2, "1d1H1m1": 25*time.Hour + 61*time.Second, "2ms": 2e6, "": 0, "1auto": 0, "999999d": 0} {
+		if got, err := parseDuration(s); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gave %v, %v", s, got, err)
+		}
+	}
+}
+
+func FuzzValues(f *testing.F) {
+	for _, s := range []string{"1.5m", "+3", "now,fail=2%", "20%"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		if n, err := parseJobs(s, 4); err == nil && (n < 1 || n > mostJobs) {
+			t.Errorf("%d jobs", n)
+		}
+		if d, _ := parseDuration(s); d < 0 {
+			t.Errorf("a time of %v", d)
+		}
+		if h, err := parseHalt(s); err == nil && h.on != "" && (h.count > 0) == (h.percent > 0) {
+			t.Errorf("a halt of %+v", h)
+		}
+	})
+}

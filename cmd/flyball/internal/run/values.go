@@ -1,0 +1,87 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
+)
+
+// into makes a flag's setter out of a parser.
+func into[T any](v *T, parse func(string) (T, error)) func(string) error {
+	return func(s string) (err error) {
+		*v, err = parse(s)
+		return err
+	}
+}
+
+// atLeast parses a count, which may have a unit such as k.
+func atLeast(least int64) func(string) (int, error) {
+	return func(s string) (int, error) {
+		n, err := size.Parse(s)
+		if err != nil || n < least || n > math.MaxInt32 {
+			return 0, fmt.Errorf("want a number from %d to %d", least, math.MaxInt32)
+		}
+		return int(n), nil
+	}
+}
+
+// mostJobs is what -j0 means, and the ceiling of any -j. A running job may hold
+// a thread, and Go allows 10,000 of those.
+const mostJobs = 8192
+
+var jobsForm = regexp.MustCompile(`^(?:([-+]?)([0-9]{1,9})|([0-9]{1,9}(?:\.[0-9]+)?)%)$`)
+
+func parseJobs(s string, cpus int) (int, error) {
+	m := jobsForm.FindStringSubmatch(s)
+	if m == nil {
+		return 0, errors.New("want N, N%, +N or -N; a file that holds the number is not supported")
+	}
+	n, _ := strconv.ParseFloat(m[1]+m[2]+m[3], 64)
+	switch {
+	case m[3] != "":
+		n = math.Ceil(n * float64(cpus) / 100)
+	case m[1] != "":
+		n += float64(cpus)
+	case n == 0:
+		n = mostJobs
+	}
+	return int(max(1, min(n, mostJobs))), nil
+}
+
+var (
+	durationTerm = regexp.MustCompile(`^([0-9]+\.?[0-9]*|\.[0-9]+)(ms|[smhd]|$)`)
+	seconds      = map[string]float64{"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+)
+
+func parseDuration(s string) (time.Duration, error) {
+	var total float64
+	for rest := strings.ToLower(s); rest != "" || s == ""; {
+		m := durationTerm.FindStringSubmatch(rest)
+		if m == nil {
+			return 0, errors.New("want seconds, or a time such as 1m30s; N% and auto are not supported")
+		}
+		n, _ := strconv.ParseFloat(m[1], 64) // at worst infinite
+		total, rest = total+n*seconds[m[2]], rest[len(m[0]):]
+	}
+	if total*float64(time.Second) >= math.MaxInt64 {
+		return 0, errors.New("it is too long")
+	}
+	return time.Duration(math.Round(total * float64(time.Second))), nil
+}
+
+func parseCodes(s string) (codes []int, err error) {
+	for field := range strings.SplitSeq(s, ",") {
+		code, err := strconv.Atoi(strings.TrimSpace(field))
+		if err != nil || code < 1 || code > 255 {
+			return nil, errors.New("want exit codes from 1 to 255, with commas between")
+		}
+		codes = append(codes, code)
+	}
+	return codes, nil
+}
