@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
+	"github.com/prometheus/procfs"
 )
 
 const (
@@ -49,14 +49,10 @@ func (s *shellStudy) memory() error {
 	}
 	t := &table{{"contender", "peak of the tree", "finished", "time"}}
 	for i, tool := range append([]tool{fixedXargs(jobs)}, s.verbs("--memory-limit", fmt.Sprint(limit))...) {
-		var census tree.Census
 		var out strings.Builder
 		cmd, began := repeated(jobs, self, script).under(tool), time.Now()
 		cmd.Stdout = &out
-		peak, err := watchPeak(cmd, func(pid int) float64 {
-			usage, _ := census.Take([]int{pid})
-			return float64(usage[pid].Memory)
-		})
+		peak, err := watchPeak(cmd, treeMemory)
 		if err != nil {
 			return fmt.Errorf("%s: %w", tool.name, err)
 		}
@@ -88,12 +84,36 @@ func (s *shellStudy) lines() error {
 	return nil
 }
 
-// highWater returns a process's peak RSS on Linux. Its rusage would start from ours.
-func highWater(pid int) (bytes float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &bytes) // 0 once it has ended
-	return bytes * 1024
+// highWater returns a process's peak RSS on Linux, or 0 once it has ended. Its rusage would start from ours.
+func highWater(pid int) float64 {
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	status, _ := proc.NewStatus()
+	return float64(status.VmHWM)
+}
+
+// treeMemory returns the RSS of a process and all its descendants on Linux.
+func treeMemory(root int) (bytes float64) {
+	procs, _ := procfs.AllProcs()
+	children := map[int][]procfs.ProcStat{}
+	var todo []procfs.ProcStat
+	for _, proc := range procs {
+		stat, err := proc.Stat()
+		switch {
+		case err != nil: // it has ended
+		case stat.PID == root:
+			todo = append(todo, stat)
+		default:
+			children[stat.PPID] = append(children[stat.PPID], stat)
+		}
+	}
+	for len(todo) > 0 {
+		bytes += float64(todo[0].ResidentMemory())
+		todo = append(todo[1:], children[todo[0].PID]...)
+	}
+	return bytes
 }
 
 // watchPeak runs cmd, and returns the most that read gave meanwhile, or NaN if that is nothing.
