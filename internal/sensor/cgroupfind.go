@@ -11,6 +11,18 @@ import (
 // their ancestors that are mounted where it can see them.
 type cgroups struct{ cpu, memory, pids []cgroup }
 
+// dirs returns the absolute path of each once, with the process's own before their ancestors.
+func (c cgroups) dirs() (dirs []string) {
+	for _, leaf := range []bool{true, false} {
+		for _, g := range slices.Concat(c.memory, c.cpu, c.pids) {
+			if dir := "/" + g.dir; g.leaf == leaf && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
 func findCgroups(fsys fs.FS) (cgroups, bool) {
 	memberships, mounts := text(fsys, "proc/self/cgroup"), text(fsys, "proc/self/mountinfo")
 	return cgroups{

@@ -19,10 +19,11 @@ func CPUTime() (time.Duration, bool) { return cpuTime() }
 // Cores returns how many cores this process can keep busy: the tightest of
 // GOMAXPROCS and the quotas of its cgroup and that cgroup's ancestors. It is
 // positive, and may be less than 1.
-func Cores() float64 {
-	cores := float64(runtime.GOMAXPROCS(0))
+func Cores() float64 { return withinQuota(runtime.GOMAXPROCS(0)) }
+
+func withinQuota(cores int) float64 {
 	if quota, ok := quotaCache.get(wallClock(), cpuQuota); ok {
-		return min(cores, quota)
+		return min(float64(cores), quota)
 	}
-	return cores
+	return float64(cores)
 }

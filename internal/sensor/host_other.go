@@ -5,3 +5,4 @@ package sensor
 func cpuQuota() (float64, bool)         { return 0, false }
 func residentMemory() (int64, bool)     { return 0, false }
 func memoryCeiling(int64) (int64, bool) { return 0, false }
+func cgroupDirs() []string              { return nil }

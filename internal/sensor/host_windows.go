@@ -13,6 +13,7 @@ var (
 )
 
 func cpuQuota() (float64, bool) { return 0, false }
+func cgroupDirs() []string      { return nil }
 
 // processMemoryCounters is PROCESS_MEMORY_COUNTERS_EX.
 type processMemoryCounters struct {

@@ -60,7 +60,10 @@ func (p *procFS) memoryCeiling(own int64) (int64, bool) {
 func (p *procFS) residentMemory() (int64, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.status == nil && !p.openStatus() {
+	if p.status == nil {
+		p.status = p.openStatus()
+	}
+	if p.status == nil {
 		return 0, false
 	}
 	n, _ := p.status.ReadAt(p.buf[:], 0) // always short, so always an error
@@ -71,14 +74,15 @@ func (p *procFS) residentMemory() (int64, bool) {
 	return kib << 10, true
 }
 
-func (p *procFS) openStatus() bool {
+// openStatus returns nil on failure.
+func (p *procFS) openStatus() io.ReaderAt {
 	f, err := p.root.Open("proc/self/status")
 	if err != nil {
-		return false
+		return nil
 	}
-	var ok bool
-	if p.status, ok = f.(io.ReaderAt); !ok {
+	status, ok := f.(io.ReaderAt)
+	if !ok {
 		_ = f.Close()
 	}
-	return ok
+	return status
 }

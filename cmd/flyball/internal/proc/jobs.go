@@ -17,7 +17,6 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/jobserver"
-	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -80,9 +79,7 @@ func NewPool(c Config) (*Pool, error) {
 		return nil, errors.Join(err, p.leaveJobserver())
 	}
 
-	_, pinned := gate.Pinned()
-	adapts := c.Fixed == 0 && !pinned
-	p.meter = newMeter(c.MemoryLimit, adapts || c.MemoryLimit > 0)
+	p.meter = newMeter(c.MemoryLimit)
 	opts = append(opts, flyball.WithName("jobs"), flyball.WithHost(host{p.meter, p}))
 	if c.Law != nil {
 		opts = append(opts, flyball.WithLaw(func() law.Law { return c.Law }))
@@ -97,6 +94,8 @@ func NewPool(c Config) (*Pool, error) {
 		p.files = (fileLimit() - spareFiles) / filesPerJob
 	}
 	p.limiter = flyball.NewLimiter(opts...)
+	adapts := c.Fixed == 0 && !p.limiter.Stats().Pinned
+	p.meter.guarded = adapts || c.MemoryLimit > 0
 	return p, nil
 }
 

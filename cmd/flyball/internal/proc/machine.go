@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/flyball-go/flyball/internal/sensor"
+	"github.com/flyball-go/flyball"
 )
 
 const (
@@ -29,10 +29,18 @@ type machine struct {
 	thrashing     bool
 }
 
+// A pressure is the kernel's running totals of stalls (PSI) and of idle time, which
+// mean something only as differences. Those that can't be read are 0.
+type pressure struct {
+	cpu    time.Duration // for which some task was waiting for a core
+	memory time.Duration // for which every busy task was waiting for memory
+	idle   time.Duration // of all the machine's cores together
+}
+
 // A watch reads the machine, and differences its totals.
 type watch struct {
 	at       time.Time
-	pressure sensor.Pressure
+	pressure pressure
 	cpu      time.Duration
 	memory   int64
 	last     machine
@@ -47,26 +55,28 @@ func (w *watch) read(cpu time.Duration, memory int64, tasks int) machine {
 	if first {
 		w.memory, w.last.tasks = math.MaxInt64, math.MaxInt64
 	}
-	m := machine{cores: sensor.MachineCores(), memory: w.memory, tasks: w.last.tasks}
-	if ceiling, ok := sensor.MemoryCeiling(memory); ok {
+	system := flyball.ReadMachine()
+	m := machine{cores: system.Cores, memory: w.memory, tasks: w.last.tasks}
+	if system.FreeMemory != math.MaxInt64 {
+		ceiling := system.FreeMemory + memory
 		// The lesser of two, since a job that ends between the readings counts twice.
 		m.memory, w.memory = min(ceiling, w.memory), ceiling
 	}
-	if room, ok := sensor.TaskRoom(); ok {
+	if room := taskRoom(system.Cgroups); room != math.MaxInt64 {
 		// Go dies if it can't start a thread, so some are kept for it.
 		m.tasks = room + int64(tasks-min(runtime.GOMAXPROCS(0), 16)-6)
 	}
 
-	p := sensor.ReadPressure()
+	p := readPressure(system.Cgroups)
 	share := func(now, before time.Duration) float64 {
 		if before == 0 { // not read
 			return 0
 		}
 		return max(float64(now-before)/float64(elapsed), 0)
 	}
-	m.thrashing = share(p.Memory, w.pressure.Memory) > thrashing
-	if share(p.CPU, w.pressure.CPU) > contended {
-		m.cores = min(m.cores, max(1, float64(cpu-w.cpu)/float64(elapsed)+share(p.Idle, w.pressure.Idle)))
+	m.thrashing = share(p.memory, w.pressure.memory) > thrashing
+	if share(p.cpu, w.pressure.cpu) > contended {
+		m.cores = min(m.cores, max(1, float64(cpu-w.cpu)/float64(elapsed)+share(p.idle, w.pressure.idle)))
 	}
 	w.at, w.pressure, w.cpu, w.last = time.Now(), p, cpu, m
 	return m

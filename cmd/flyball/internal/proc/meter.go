@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
-	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 // A meter is the governor's sensors. It keeps totals that a sampler and the jobs'
@@ -46,8 +45,8 @@ type account struct {
 // to go on as it was, or the law's short rounds would see all or nothing.
 type ramp struct{ base, rate float64 }
 
-func newMeter(limit int64, guarded bool) *meter {
-	m := &meter{limit: limit, guarded: guarded, epoch: time.Now(), accounts: make(map[*Process]*account)}
+func newMeter(limit int64) *meter {
+	m := &meter{limit: limit, epoch: time.Now(), accounts: make(map[*Process]*account)}
 	m.machine = m.sampler.watch.read(0, 0, 0)
 	return m
 }
@@ -119,11 +118,11 @@ func (m *meter) fits() (byMemory, byTasks int) {
 
 // CPU counts this process too, since starting jobs can be most of the work.
 func (m *meter) CPU() (time.Duration, float64, bool) {
-	own, ok := sensor.CPUTime()
+	own := ownCPU()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.shown = max(m.shown, m.cpu.base+m.cpu.rate*m.now())
-	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, ok
+	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, true
 }
 
 func (m *meter) Memory() (used, perJob int64) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 // recheck is how often a waiting job looks for room that no release announces.
@@ -124,11 +123,7 @@ func (p *Pool) enter(permit flyball.Permit) (*Slot, obstacle) {
 }
 
 func (p *Pool) hasMinFree() bool {
-	if p.config.MinFree == 0 {
-		return true
-	}
-	free, ok := sensor.MemoryCeiling(0)
-	return !ok || free >= p.config.MinFree
+	return p.config.MinFree == 0 || flyball.ReadMachine().FreeMemory >= p.config.MinFree
 }
 
 func (p *Pool) nextRelease() <-chan struct{} {

@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/progress"
-	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 // A runner is one run.
@@ -104,7 +104,7 @@ func (c *config) warnOfMemfree() {
 	if c.Pool.MinFree == 0 {
 		return
 	}
-	if free, ok := sensor.MemoryCeiling(0); ok && free < c.Pool.MinFree {
+	if free := flyball.ReadMachine().FreeMemory; free < c.Pool.MinFree {
 		fmt.Fprintf(os.Stderr, "flyball run: --memfree: waiting until %d MiB are available; %d MiB are now\n", c.Pool.MinFree>>20, free>>20)
 	}
 }

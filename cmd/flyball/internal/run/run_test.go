@@ -2,13 +2,14 @@ package run
 
 import (
 	"bufio"
+	"math"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
-	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 func TestRefusals(t *testing.T) {
@@ -62,7 +63,7 @@ func TestRecording(t *testing.T) {
 }
 
 func TestMemfree(t *testing.T) {
-	if _, ok := sensor.MemoryCeiling(0); !ok {
+	if flyball.ReadMachine().FreeMemory == math.MaxInt64 {
 		t.Skip("the available memory is not known here")
 	}
 	if got := finish(t, ours(t, "", words("--memfree 1K echo ::: a")...), ""); got != (result{"a\n", "", 0}) {
