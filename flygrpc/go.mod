@@ -13,7 +13,7 @@ require (
 )
 
 require (
-	github.com/flyball-go/flyball v0.0.0
+	github.com/flyball-go/flyball v0.0.0-20261229173948-3e248357b08c
 	golang.org/x/net v0.60.0 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260817212433-ac3dfec99bb1 // indirect
 )

@@ -12,7 +12,7 @@ require golang.org/x/sys v0.51.0 // indirect
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
-	github.com/flyball-go/flyball v0.0.0
+	github.com/flyball-go/flyball v0.0.0-20261229173948-3e248357b08c
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/google/uuid v1.6.0 // indirect
