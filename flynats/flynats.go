@@ -29,7 +29,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/pull"
 )
 
 const defaultAttempts = 3
@@ -50,6 +49,7 @@ type Worker struct {
 	// Handle does a message's work, and must not ack it. On an error the message
 	// comes again after a backoff. One marked [flyball.Overloaded] also lowers
 	// the limit, and is not counted in Attempts. A panic is not recovered.
+	// See also [ErrGiveBack] and [AttemptFrom].
 	Handle func(context.Context, jetstream.Msg) error
 
 	// SetAside stores a message that is to be tried no more: it has used up its
@@ -75,17 +75,42 @@ func (w Worker) Run(ctx context.Context) error {
 	case w.Limiter == nil:
 		w.Limiter = flyball.NewLimiter()
 	}
-	logger := cmp.Or(w.Logger, slog.Default())
-	err := pull.Run(ctx, pull.Config{
-		Consumer: w.Consumer, History: w.History, Limiter: w.Limiter,
-		Attempts: cmp.Or(w.Attempts, defaultAttempts), SetAside: w.SetAside,
-		Handle: func(ctx context.Context, d pull.Delivery) error { return w.Handle(ctx, d.Msg) },
-		Report: func(err error) { logger.WarnContext(ctx, "flynats", "error", err) },
-	})
+	w.Attempts, w.Logger = cmp.Or(w.Attempts, defaultAttempts), cmp.Or(w.Logger, slog.Default())
+	info := w.Consumer.CachedInfo()
+	if info == nil {
+		return errors.New("flynats: ordered consumers take no acks")
+	}
+	err := check(info.Config)
+	if err == nil {
+		err = (&session{Worker: w, consumer: info.Config}).run(ctx)
+	}
 	if err != nil {
-		return fmt.Errorf("flynats: %w", err)
+		return fmt.Errorf("flynats: consumer %s: %w", info.Name, err)
 	}
 	return ctx.Err()
+}
+
+// ErrGiveBack is for Handle to return when the worker is at fault, and not the message.
+// The message comes again shortly with all its attempts, and the Limiter learns nothing.
+var ErrGiveBack = errors.New("flynats: message given back")
+
+// An Attempt is one call of a Worker's Handle.
+type Attempt struct {
+	// Permit is the slot that the call runs in. The Worker releases it with Handle's
+	// error, unless Handle has released it: to discard it for a message that needed
+	// no work, say, or to keep the time that a result takes to store from the Limiter.
+	Permit flyball.Permit
+
+	// Last is whether a failure now sets the message aside.
+	Last bool
+}
+
+type attemptKey struct{}
+
+// AttemptFrom returns the attempt that Handle was given ctx for, or false for any other context.
+func AttemptFrom(ctx context.Context) (Attempt, bool) {
+	a, ok := ctx.Value(attemptKey{}).(Attempt)
+	return a, ok
 }
 
 // Republish returns a SetAside that copies the message to subject, which some

@@ -17,7 +17,6 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/flynats"
-	"github.com/flyball-go/flyball/internal/natstest"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -35,7 +34,7 @@ func newRig(t *testing.T, messages int, c jetstream.ConsumerConfig) *rig {
 func newRigOn(t *testing.T, o *server.Options, messages int, c jetstream.ConsumerConfig) *rig {
 	t.Parallel()
 	ctx := t.Context()
-	js := must(jetstream.New(natstest.Connect(t, natstest.Start(t, o).ClientURL())))
+	js := must(jetstream.New(dial(t, startServer(t, o).ClientURL())))
 	r := &rig{t: t, js: js}
 	r.work = must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "work", Retention: jetstream.WorkQueuePolicy}))
 	r.aside = must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "aside"}))
@@ -65,7 +64,7 @@ func (r *rig) start() (stop func() error) {
 func (r *rig) count(s jetstream.Stream) uint64 { return must(s.Info(r.t.Context())).State.Msgs }
 
 func (r *rig) awaitEmpty() {
-	natstest.Eventually(r.t, "all is acked", func() bool { return r.count(r.work) == 0 })
+	eventually(r.t, "all is acked", func() bool { return r.count(r.work) == 0 })
 }
 
 func fixed(n int) *flyball.Limiter {
@@ -83,7 +82,7 @@ func TestItHoldsOnlyWhatItRunsForAsLongAsThatTakes(t *testing.T) {
 		return nil
 	}
 	r.start()
-	natstest.Eventually(t, "three run", func() bool { return calls.Load() == 3 })
+	eventually(t, "three run", func() bool { return calls.Load() == 3 })
 	if info := must(r.Consumer.Info(t.Context())); info.Delivered.Consumer != 3 || r.count(r.work) != 20 {
 		t.Errorf("%+v", info)
 	}
@@ -91,7 +90,8 @@ func TestItHoldsOnlyWhatItRunsForAsLongAsThatTakes(t *testing.T) {
 	r.start()
 	time.Sleep(3 * time.Second)
 	close(release)
-	if r.awaitEmpty(); calls.Load() != 20 {
+	r.awaitEmpty()
+	if calls.Load() != 20 {
 		t.Errorf("%d calls", calls.Load())
 	}
 }
@@ -115,7 +115,7 @@ func TestTheLawSeesDemandAndNoWaitForAFetch(t *testing.T) {
 	}
 	r.start()
 	r.awaitEmpty()
-	natstest.Eventually(t, "a fetch waits with no slot", func() bool {
+	eventually(t, "a fetch waits with no slot", func() bool {
 		return must(r.Consumer.Info(t.Context())).NumWaiting == 1 && r.Limiter.Stats().InFlight == 0
 	})
 	if stats := r.Limiter.Stats(); !s.bound.Load() || stats.Succeeded != 100 {
@@ -146,6 +146,33 @@ func TestFailuresUseUpAttemptsAndRefusalsDoNot(t *testing.T) {
 	}
 }
 
+func TestAHandlerKnowsItsAttemptAndMayGiveItBack(t *testing.T) {
+	r := newRig(t, 1, jetstream.ConsumerConfig{})
+	var last []bool
+	r.Attempts, r.Limiter = 2, fixed(1)
+	r.Handle = func(ctx context.Context, _ jetstream.Msg) error {
+		a, _ := flynats.AttemptFrom(ctx)
+		last = append(last, a.Last)
+		switch len(last) {
+		case 1:
+			return flynats.ErrGiveBack
+		case 2:
+			return errors.New("no")
+		}
+		a.Permit.Discard()
+		return nil
+	}
+	stop := r.start()
+	r.awaitEmpty()
+	_ = stop()
+	if s := r.Limiter.Stats(); fmt.Sprint(last) != "[false false true]" || s.Failed != 1 || s.Succeeded != 0 {
+		t.Errorf("last: %v; %+v", last, s)
+	}
+	if _, ok := flynats.AttemptFrom(t.Context()); ok {
+		t.Error("any context has an attempt")
+	}
+}
+
 func TestAMessageThatCannotBeSetAsideIsKept(t *testing.T) {
 	r := newRig(t, 1, jetstream.ConsumerConfig{})
 	var log logged
@@ -153,7 +180,8 @@ func TestAMessageThatCannotBeSetAsideIsKept(t *testing.T) {
 	r.Handle = func(context.Context, jetstream.Msg) error { return errors.New("no") }
 	stop := r.start()
 	log.await(t, "setting message 1 aside")
-	if _ = stop(); r.count(r.work) != 1 {
+	_ = stop()
+	if r.count(r.work) != 1 {
 		t.Error("it was acked")
 	}
 }
@@ -183,13 +211,14 @@ func TestStoppingGivesMessagesBackWithTheirAttempts(t *testing.T) {
 func TestAKillerIsSetAsideAndItsNeighboursAreNot(t *testing.T) {
 	r := newRig(t, 3, jetstream.ConsumerConfig{AckWait: 500 * time.Millisecond})
 	for r.count(r.work) > 0 {
-		nc := natstest.Connect(t, r.js.Conn().ConnectedUrl())
+		nc := dial(t, r.js.Conn().ConnectedUrl())
 		js := must(jetstream.New(nc))
 		w := r.Worker
 		w.Consumer, w.History = must(js.Consumer(t.Context(), "work", "c")), must(js.KeyValue(t.Context(), "h"))
 		w.Limiter, w.Logger = fixed(4), slog.New(slog.DiscardHandler)
 		w.Handle = func(_ context.Context, msg jetstream.Msg) error {
-			if time.Sleep(50 * time.Millisecond); string(msg.Data()) == "0" {
+			time.Sleep(50 * time.Millisecond)
+			if string(msg.Data()) == "0" {
 				nc.Close()
 			}
 			time.Sleep(100 * time.Millisecond)
@@ -198,7 +227,7 @@ func TestAKillerIsSetAsideAndItsNeighboursAreNot(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var wg sync.WaitGroup
 		wg.Go(func() { _ = w.Run(ctx) })
-		natstest.Eventually(t, "it dies or is done", func() bool { return nc.IsClosed() || r.count(r.work) == 0 })
+		eventually(t, "it dies or is done", func() bool { return nc.IsClosed() || r.count(r.work) == 0 })
 		cancel()
 		wg.Wait()
 	}
@@ -300,7 +329,7 @@ func (l *logged) Write(p []byte) (int, error) {
 func (l *logged) logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
 
 func (l *logged) await(t *testing.T, text string) {
-	natstest.Eventually(t, "it logs "+text, func() bool {
+	eventually(t, "it logs "+text, func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		return strings.Contains(string(l.text), text)

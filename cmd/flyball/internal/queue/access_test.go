@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 
-	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 )
 
 // This stops short of listening, so that a broken guard opens no port.

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
@@ -75,29 +72,6 @@ func named(more bool) cobra.PositionalArgs {
 			return usage(verb, errors.New("give the name of one queue, and nothing more"))
 		}
 		return nil
-	}
-}
-
-// A voice writes a verb's remarks to standard error.
-type voice struct {
-	verb   string
-	mu     sync.Mutex
-	warned time.Time
-}
-
-func (v *voice) say(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "%s: %s\n", v.verb, fmt.Sprintf(format, args...))
-}
-
-// warn keeps quiet for a while after it has spoken, as trouble comes to every job at once.
-func (v *voice) warn(err error) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if time.Since(v.warned) > 10*time.Second {
-		if v.warned = time.Now(); errors.Is(err, nats.ErrReconnectBufExceeded) {
-			err = errors.New("the server is out of reach; still trying")
-		}
-		v.say("%v", err)
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
-	"github.com/flyball-go/flyball/internal/natstest"
 )
 
 // The scenes mostly wait, so they run together whatever -parallel allows.

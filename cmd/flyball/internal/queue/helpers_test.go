@@ -17,9 +17,9 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/spf13/cobra"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/cli"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
-	"github.com/flyball-go/flyball/internal/natstest"
 )
 
 func TestMain(m *testing.M) {

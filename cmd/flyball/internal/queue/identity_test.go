@@ -11,8 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
-	"github.com/flyball-go/flyball/internal/natstest"
 )
 
 func check(t *testing.T, err error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
-	"github.com/flyball-go/flyball/internal/pull"
+	"github.com/flyball-go/flyball/flynats"
 )
 
 const (
@@ -33,14 +33,15 @@ type failure struct {
 func (f *failure) Error() string { return fmt.Sprint("exit code ", f.result.Code) }
 
 // handle runs a job in a slot of the pool, unless it has ended already.
-func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
-	id, err := w.queue.Identify(d.Msg)
+func (w *worker) handle(ctx context.Context, msg jetstream.Msg) error {
+	attempt, _ := flynats.AttemptFrom(ctx)
+	id, err := w.queue.Identify(msg)
 	if err != nil {
 		return err
 	}
-	data, due, err := w.queue.Due(ctx, id, d.Msg, d.Again)
+	data, due, err := w.queue.Due(ctx, id, msg)
 	if !due {
-		d.Permit.Release(context.Canceled)
+		attempt.Permit.Discard()
 		return w.check(ctx, err)
 	}
 	job, err := store.DecodeJob(data)
@@ -52,22 +53,22 @@ func (w *worker) handle(ctx context.Context, d pull.Delivery) error {
 		err = checkCells(job, a.Template.Columns())
 	}
 	if err != nil {
-		d.Permit.Release(context.Canceled)
+		attempt.Permit.Discard()
 		if errors.Is(err, errInputRuns) { // the command is at fault, and not the job
 			return w.check(ctx, err)
 		}
-		return w.setAside(ctx, d.Msg, err)
+		return w.setAside(ctx, msg, err)
 	}
 	a.Out, _ = w.printer.Add(ctx, "") // which has nothing to wait for
 	defer a.Out.Discard()
 	a.Say = func(format string, args ...any) { a.Out.Note(w.verb + ": " + fmt.Sprintf(format, args...) + "\n") }
 
-	slot, err := w.pool.Adopt(ctx, d.Permit)
+	slot, err := w.pool.Adopt(ctx, attempt.Permit)
 	if err != nil {
 		return w.check(ctx, err)
 	}
 	end := w.member.Begin()
-	lesson, err := w.try(ctx, slot, &a, id, d.Last)
+	lesson, err := w.try(ctx, slot, &a, id, attempt.Last)
 	if slot.Release(lesson); proc.Scarce(lesson) { // that is no server's refusal
 		lesson = context.Canceled
 	}
@@ -105,7 +106,7 @@ func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id st
 		if giveUp {
 			w.quit(cannotRun(id, e, a.Out))
 		}
-		return context.Canceled, pull.ErrGiveBack
+		return context.Canceled, flynats.ErrGiveBack
 	case lesson != nil && !last:
 		return f, f
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 )
 
 func TestWithNoCredentialsOnlyTheOwnerIsServed(t *testing.T) {

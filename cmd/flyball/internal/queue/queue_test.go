@@ -12,8 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
-	"github.com/flyball-go/flyball/internal/natstest"
 )
 
 func TestInputsStayBytesAndKeepTheirOrder(t *testing.T) {

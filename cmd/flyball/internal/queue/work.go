@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/spf13/cobra"
 
@@ -23,8 +26,8 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
+	"github.com/flyball-go/flyball/flynats"
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/pull"
 )
 
 // An idle worker asks whether the queue is drained after firstLook, and then less
@@ -159,35 +162,30 @@ func (w *worker) work(ctx context.Context) (err error) {
 		w.say("%s has had no jobs yet", w.queue.Name)
 	}
 
-	err = w.consume(fetching)
-	switch {
+	w.consume(fetching)
+	switch err := context.Cause(fetching); {
 	case errors.Is(err, jetstream.ErrConsumerDeleted), errors.Is(err, jetstream.ErrConsumerNotFound), errors.Is(err, jetstream.ErrStreamNotFound):
 		return fmt.Errorf("%s has been deleted", w.queue.Name)
-	case err != nil:
+	case errors.Is(err, nats.ErrConnectionClosed):
 		return errors.Join(err, w.queue.Conn.LastError())
-	case errors.Is(context.Cause(fetching), errDrained):
+	case errors.Is(err, errDrained):
 		return nil
 	}
 	return interrupted(fetching)
 }
 
-// consume works through each of the queue's consumers, until one of them is gone.
-func (w *worker) consume(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	errs := make([]error, len(w.queue.Consumers))
+// consume works through each of the queue's consumers. The first to stop makes the worker quit.
+func (w *worker) consume(ctx context.Context) {
 	var wg sync.WaitGroup
-	for i, consumer := range w.queue.Consumers {
+	for _, consumer := range w.queue.Consumers {
 		wg.Go(func() {
-			defer cancel()
-			errs[i] = pull.Run(ctx, pull.Config{
-				Consumer: consumer, History: w.queue.Bucket, Limiter: w.pool.Limiter(), Attempts: w.Tries, Report: w.warn,
-				Handle: w.handle, SetAside: w.setAside,
-			})
+			w.quit(flynats.Worker{
+				Consumer: consumer, History: w.queue.Bucket, Handle: w.handle, SetAside: w.setAside,
+				Attempts: cmp.Or(w.Tries, math.MaxInt), Limiter: w.pool.Limiter(), Logger: slog.New(warnings{&w.voice}),
+			}.Run(ctx))
 		})
 	}
 	wg.Wait()
-	return cmp.Or(errs...)
 }
 
 func (w *worker) awaitDrained(ctx context.Context) {

@@ -37,6 +37,12 @@ func (q *Queue) Identify(msg jetstream.Msg) (ID, error) {
 	return ID{meta.Sequence.Stream, meta.Timestamp.UnixNano()}, nil
 }
 
+// Repeats reports whether the job that msg stands for may have been given out before.
+func (q *Queue) Repeats(msg jetstream.Msg) bool {
+	meta, err := msg.Metadata()
+	return err != nil || meta.NumDelivered > 1 || msg.Subject() != q.Subject("job")
+}
+
 // keys returns the ends of the subjects where a job's result may be. Format 1 put
 // it under the number alone, which counts only for a job of that time.
 func (q *Queue) keys(id ID) []string {

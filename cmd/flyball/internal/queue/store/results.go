@@ -33,8 +33,8 @@ func (q *Queue) Job(ctx context.Context, number uint64) (ID, Job, error) {
 }
 
 // Due returns the encoded job that msg stands for, unless it has ended or is gone.
-// It outlasts any outage. Again is whether msg has been delivered before.
-func (q *Queue) Due(ctx context.Context, id ID, msg jetstream.Msg, again bool) (data []byte, due bool, err error) {
+// It outlasts any outage.
+func (q *Queue) Due(ctx context.Context, id ID, msg jetstream.Msg) (data []byte, due bool, err error) {
 	data = msg.Data()
 	if msg.Subject() != q.Subject("job") {
 		var now ID
@@ -42,7 +42,7 @@ func (q *Queue) Due(ctx context.Context, id ID, msg jetstream.Msg, again bool) (
 		if err != nil || now != id {
 			return nil, false, ignore(err, ErrNoJob)
 		}
-	} else if !again && !q.fromFormat1(id) {
+	} else if !q.Repeats(msg) && !q.fromFormat1(id) {
 		return data, true, nil
 	}
 	r, ended, err := q.result(ctx, forever, id)

@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 )
 
 func configured(t *testing.T, text string) *server.Server {

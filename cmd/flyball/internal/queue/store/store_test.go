@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/flyball-go/flyball/internal/natstest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 )
 
 func must[T any](v T, err error) T {
@@ -82,7 +82,7 @@ func TestStrayResultsAndAcksAreMended(t *testing.T) {
 		t.Error("it is drained")
 	}
 	msg := must(q.Consumers[1].Next())
-	data, due, err := q.Due(ctx, must(q.Identify(msg)), msg, false)
+	data, due, err := q.Due(ctx, must(q.Identify(msg)), msg)
 	if j, _ := DecodeJob(data); !due || !slices.Equal(j.Input, []string{"a"}) {
 		t.Errorf("%+v, due: %v, %v", j, due, err)
 	}

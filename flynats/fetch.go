@@ -1,6 +1,4 @@
-// Package pull works through a JetStream consumer under a Limiter. It is the
-// engine of both flynats and flyball queue work.
-package pull
+package flynats
 
 import (
 	"context"
@@ -32,32 +30,9 @@ const (
 	defaultPayload = 1 << 20
 )
 
-// ErrGiveBack is a handler's way to return a message that is not to blame, with its attempts.
-var ErrGiveBack = errors.New("given back")
-
-// A Delivery is a message that has been given a slot.
-type Delivery struct {
-	jetstream.Msg
-	Seq    uint64         // in its stream
-	Again  bool           // it has been delivered before
-	Last   bool           // a failure now sets it aside
-	Permit flyball.Permit // released with the handler's error, unless the handler has released it
-}
-
-// Config sets up [Run]. Every field is needed.
-type Config struct {
-	Consumer jetstream.Consumer
-	History  jetstream.KeyValue
-	Limiter  *flyball.Limiter
-	Attempts int // 0 is without end
-
-	Handle   func(context.Context, Delivery) error
-	SetAside func(ctx context.Context, msg jetstream.Msg, cause error) error
-	Report   func(error) // of trouble that Run outlasts
-}
-
-type worker struct {
-	Config
+// A session is the state of one call of [Worker.Run].
+type session struct {
+	Worker
 	consumer jetstream.ConsumerConfig
 
 	handling  sync.WaitGroup
@@ -69,17 +44,9 @@ type worker struct {
 	warned    bool           // of MaxAckPending
 }
 
-// Run handles messages until ctx ends, which is no error, or the consumer or the
-// connection is gone for good. It returns when every handler has.
-func Run(ctx context.Context, c Config) error {
-	info := c.Consumer.CachedInfo()
-	if info == nil {
-		return errors.New("ordered consumers take no acks")
-	}
-	w := &worker{Config: c, consumer: info.Config}
-	if err := check(w.consumer); err != nil {
-		return fmt.Errorf("consumer %s: %w", info.Name, err)
-	}
+// run fetches until ctx ends, or the consumer or the connection is gone for good.
+// It returns when every handler has.
+func (w *session) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer func() {
 		cancel()
@@ -91,16 +58,22 @@ func Run(ctx context.Context, c Config) error {
 	w.handling.Go(func() { w.keepTidy(ctx) })
 	for more := false; ctx.Err() == nil; {
 		var err error
-		if more, err = w.fetch(ctx, w.room(ctx, more)); err == nil || ctx.Err() != nil {
+		more, err = w.fetch(ctx, w.room(ctx, more))
+		if err == nil || ctx.Err() != nil {
 			continue
 		}
 		if w.gone(ctx, err) {
-			return fmt.Errorf("consumer %s: %w", info.Name, err)
+			return err
 		}
-		w.Report(fmt.Errorf("fetching: %w", err))
+		w.report(ctx, fmt.Errorf("fetching: %w", err))
 		sleep(ctx, pause)
 	}
 	return nil
+}
+
+// report logs trouble that the session outlasts.
+func (w *session) report(ctx context.Context, err error) {
+	w.Logger.WarnContext(ctx, "flynats", "error", err)
 }
 
 // check refuses settings under which a message could be dropped unfinished.
@@ -117,7 +90,7 @@ func check(c jetstream.ConsumerConfig) error {
 // room waits for free slots and counts them. It keeps none, since the wait for a
 // fetch is no task's time. If more messages are known to be waiting it takes slots
 // until it is turned away, which is how the law learns that the limit binds.
-func (w *worker) room(ctx context.Context, more bool) int {
+func (w *session) room(ctx context.Context, more bool) int {
 	w.admitting.Wait()
 	if s := w.Limiter.Stats(); s.Pace > 0 && s.InFlight < s.Limit {
 		// Taking a slot would use up a start, so the messages do the waiting.
@@ -129,20 +102,21 @@ func (w *worker) room(ctx context.Context, more bool) int {
 	}
 	free := []flyball.Permit{first}
 	for more {
-		var p flyball.Permit
-		if p, more = w.Limiter.TryAcquire(); more {
-			free = append(free, p)
+		p, ok := w.Limiter.TryAcquire()
+		if !ok {
+			break
 		}
+		free = append(free, p)
 	}
 	for _, p := range free {
-		p.Release(context.Canceled)
+		p.Discard()
 	}
 	s := w.Limiter.Stats()
 	return max(s.Limit-s.InFlight, 1)
 }
 
 // fetch starts up to n messages as they come, and reports whether more are waiting.
-func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
+func (w *session) fetch(ctx context.Context, n int) (more bool, err error) {
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
@@ -169,7 +143,7 @@ func (w *worker) fetch(ctx context.Context, n int) (more bool, err error) {
 }
 
 // fits returns how many messages it is safe to ask for.
-func (w *worker) fits() int {
+func (w *session) fits() int {
 	if w.largest == 0 {
 		return 1
 	}
@@ -185,19 +159,19 @@ func within[T int | time.Duration](v, limit T) T {
 }
 
 // checkStarved says once if it is MaxAckPending that leaves slots free.
-func (w *worker) checkStarved(ctx context.Context) {
+func (w *session) checkStarved(ctx context.Context) {
 	most := w.consumer.MaxAckPending
 	if most <= 0 || w.warned {
 		return
 	}
 	if info, err := w.Consumer.Info(ctx); err == nil && info.NumAckPending >= most && info.NumPending > 0 {
 		w.warned = true
-		w.Report(fmt.Errorf("slots are free, but the workers together hold the consumer's MaxAckPending of %d: raise it, or set it to -1", most))
+		w.report(ctx, fmt.Errorf("slots are free, but the workers together hold the consumer's MaxAckPending of %d: raise it, or set it to -1", most))
 	}
 }
 
 // gone reports whether fetching again is hopeless after err.
-func (w *worker) gone(ctx context.Context, err error) bool {
+func (w *session) gone(ctx context.Context, err error) bool {
 	if errors.Is(err, nats.ErrNoResponders) { // during an election too
 		ctx, cancel := context.WithTimeout(ctx, poll)
 		defer cancel()

@@ -1,4 +1,4 @@
-package pull
+package flynats
 
 import (
 	"context"
@@ -44,7 +44,7 @@ func (m *message) recall(ctx context.Context) error {
 		m.history, err = parseHistory(entry.Value())
 	}
 	if err != nil {
-		return fmt.Errorf("reading the history of message %d: %w", m.Seq, err)
+		return fmt.Errorf("reading the history of message %d: %w", m.seq, err)
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (m *message) note(ctx context.Context, running bool) {
 		_, err = m.History.Put(ctx, m.key, text)
 	}
 	if err != nil {
-		m.Report(fmt.Errorf("storing the history of message %d: %w", m.Seq, err))
+		m.report(ctx, fmt.Errorf("storing the history of message %d: %w", m.seq, err))
 	}
 }
 
@@ -84,7 +84,7 @@ func (m *message) forget(ctx context.Context) {
 }
 
 // keepTidy sweeps until ctx ends.
-func (w *worker) keepTidy(ctx context.Context) {
+func (w *session) keepTidy(ctx context.Context) {
 	for ctx.Err() == nil {
 		sleep(ctx, sweepEvery)
 		w.sweep(ctx)
@@ -92,7 +92,7 @@ func (w *worker) keepTidy(ctx context.Context) {
 }
 
 // sweep removes the markers that a purge leaves in the bucket, whoever left them.
-func (w *worker) sweep(ctx context.Context) {
+func (w *session) sweep(ctx context.Context) {
 	if !w.littered.Load() || ctx.Err() != nil {
 		return
 	}
@@ -104,5 +104,5 @@ func (w *worker) sweep(ctx context.Context) {
 
 // briefly returns a context for a request that must be made even on the way out.
 func briefly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), patience)
+	return context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 }

@@ -1,26 +1,32 @@
-package pull
+package flynats
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/gate"
+)
+
+var (
+	// backoff spaces the attempts at a message. A longer one is later to find that
+	// an outage is over, and a shorter one uses up maxRefusals sooner.
+	backoff = flyball.Backoff{First: 50 * time.Millisecond, Max: 10 * time.Second}
+
+	// A suspect that finds another running comes back after suspectWait, and a message
+	// that could not be set aside after asideWait. Shorter loads the server for nothing.
+	suspectWait = flyball.Backoff{First: 2 * time.Second, Max: 2 * time.Second}
+	asideWait   = flyball.Backoff{First: backoff.Max, Max: backoff.Max}
 )
 
 const (
-	// A refused message comes back after a delay that doubles from firstBackoff to
-	// maxBackoff, and maxRefusals outlast an outage of about five minutes. More
-	// outlast longer ones, and keep a message that is always refused from its end.
-	firstBackoff = 50 * time.Millisecond
-	maxBackoff   = 10 * time.Second
-	maxRefusals  = 50
+	// maxRefusals outlast an outage of about five minutes. More outlast longer ones,
+	// and keep a message that is always refused from its end.
+	maxRefusals = 50
 
 	// A message that has gone down with suspectAfter workers runs beside no other
 	// such, so that those which only shared a worker with a killer are cleared. At
@@ -29,23 +35,28 @@ const (
 	suspectAfter = 3
 	maxLosses    = 5
 
-	// patience is how long a request may take before it is given up.
-	patience = 5 * time.Second
+	// requestTimeout is how long a request may take before it is given up.
+	requestTimeout = 5 * time.Second
 )
 
 // A message is one delivery, from its arrival to its ack or nak.
 type message struct {
-	*worker
-	Delivery
+	*session
+	jetstream.Msg
+	seq      uint64 // in its stream
+	again    bool   // it has been delivered before
 	key      string
 	history  history
 	admitted func()
 }
 
-func (w *worker) start(ctx context.Context, msg jetstream.Msg, meta *jetstream.MsgMetadata) {
-	m := &message{worker: w, key: keyOf(meta), admitted: sync.OnceFunc(w.admitting.Done)}
-	m.Delivery = Delivery{Msg: msg, Seq: meta.Sequence.Stream, Again: meta.NumDelivered > 1}
-	if _, running := w.held.LoadOrStore(m.key, true); running {
+func (w *session) start(ctx context.Context, msg jetstream.Msg, meta *jetstream.MsgMetadata) {
+	m := &message{
+		session: w, Msg: msg, seq: meta.Sequence.Stream, again: meta.NumDelivered > 1,
+		key: keyOf(meta), admitted: sync.OnceFunc(w.admitting.Done),
+	}
+	_, running := w.held.LoadOrStore(m.key, true)
+	if running {
 		return // its marks were lost in an outage, and the first delivery's ack will do
 	}
 	w.admitting.Add(1)
@@ -86,16 +97,18 @@ func (m *message) keepAlive() (stop func()) {
 func (m *message) answer(ctx context.Context, delay time.Duration, done bool) {
 	if !done {
 		_ = m.NakWithDelay(delay)
-	} else if m.Ack() == nil && m.Again {
+		return
+	}
+	if err := m.Ack(); err == nil && m.again {
 		m.forget(ctx)
 	}
 }
 
 // process reports that m is done with, or else when it should come again.
 func (m *message) process(ctx context.Context) (delay time.Duration, done bool) {
-	if m.Again {
+	if m.again {
 		if err := m.recall(ctx); err != nil {
-			m.Report(err)
+			m.report(ctx, err)
 			return pause, false
 		}
 	}
@@ -103,12 +116,13 @@ func (m *message) process(ctx context.Context) (delay time.Duration, done bool) 
 		return m.setAside(ctx, cause)
 	}
 	if m.history.Losses >= suspectAfter {
-		if !m.suspect.CompareAndSwap(false, true) {
-			return jitter(2 * time.Second), false
+		alone := m.suspect.CompareAndSwap(false, true)
+		if !alone {
+			return suspectWait.After(1, nil), false
 		}
 		defer m.suspect.Store(false)
 	}
-	if m.Again {
+	if m.again {
 		m.note(ctx, true)
 	}
 
@@ -124,10 +138,10 @@ func (m *message) process(ctx context.Context) (delay time.Duration, done bool) 
 		return pause, false
 	case flyball.IsOverloaded(err):
 		m.history.Refusals++
-		delay = gate.Classify(err).RetryAfter + backoff(m.history.Refusals)
+		delay = backoff.After(m.history.Refusals, err)
 	default:
 		m.history.Failures++
-		delay = backoff(m.history.Failures)
+		delay = backoff.After(m.history.Failures, err)
 	}
 	m.history.Cause = fmt.Sprintf("%.500v", err)
 	if cause := m.exhausted(err); cause != nil {
@@ -138,13 +152,20 @@ func (m *message) process(ctx context.Context) (delay time.Duration, done bool) 
 }
 
 func (m *message) attempt(ctx context.Context) (err error) {
-	m.Permit, err = m.Limiter.Acquire(ctx)
-	if m.admitted(); err != nil {
+	permit, err := m.Limiter.Acquire(ctx)
+	m.admitted()
+	if err != nil {
 		return err
 	}
-	defer func() { m.Permit.Release(err) }()
-	m.Last = m.history.Failures+1 == m.Attempts
-	return m.Handle(ctx, m.Delivery)
+	defer func() {
+		if errors.Is(err, ErrGiveBack) {
+			permit.Discard()
+		} else {
+			permit.Release(err)
+		}
+	}()
+	a := Attempt{Permit: permit, Last: m.history.Failures+1 == m.Attempts}
+	return m.Handle(context.WithValue(ctx, attemptKey{}, a), m.Msg)
 }
 
 // exhausted returns why m is to be tried no more, or nil. Its latest error was err.
@@ -154,7 +175,7 @@ func (m *message) exhausted(err error) error {
 		return fmt.Errorf("%d workers died or were cut off while they ran it", h.Losses)
 	case h.Refusals >= maxRefusals:
 		return fmt.Errorf("refused %d times: %w", h.Refusals, err)
-	case m.Attempts > 0 && h.Failures >= m.Attempts:
+	case h.Failures >= m.Attempts:
 		return fmt.Errorf("failed %d times: %w", h.Failures, err)
 	}
 	return nil
@@ -162,13 +183,9 @@ func (m *message) exhausted(err error) error {
 
 func (m *message) setAside(ctx context.Context, cause error) (delay time.Duration, done bool) {
 	if err := m.SetAside(ctx, m.Msg, cause); err != nil {
-		m.Report(fmt.Errorf("setting message %d aside: %w", m.Seq, err))
+		m.report(ctx, fmt.Errorf("setting message %d aside: %w", m.seq, err))
 		m.note(ctx, false)
-		return jitter(maxBackoff), false
+		return asideWait.After(1, nil), false
 	}
 	return 0, true
 }
-
-func backoff(n int) time.Duration { return jitter(min(firstBackoff<<min(n-1, 16), maxBackoff)) }
-
-func jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2) }
