@@ -6,10 +6,10 @@
 // program; nothing is retried.
 //
 // A program that finishes with x/sync finishes with this, even if its tasks wait
-// for each other or never end: whenever no task has ended for 100 ms, the group
-// doubles the number running, past FLYBALL_LIMIT and the memory guard if it must.
-// It can't tell such tasks from very slow ones, so give those to
-// [github.com/flyball-go/flyball.Group].
+// for each other or never end. When no task has ended for 100 ms, the group assumes
+// that those running are waiting for one that is still queued, and doubles the number
+// running, past FLYBALL_LIMIT and the memory guard if it must. Very slow tasks look
+// just the same, so give those to [github.com/flyball-go/flyball.Group].
 //
 // One goroutine may run several functions in turn, so a function that calls
 // [runtime.LockOSThread] must unlock the thread, or end with [runtime.Goexit].
@@ -31,7 +31,7 @@ import (
 type Group struct {
 	cancel  context.CancelCauseFunc
 	pending sync.WaitGroup
-	places  chan struct{} // one for each queued or running task, under SetLimit
+	ceiling chan struct{} // holds a value for each queued or running task, under SetLimit
 
 	setUp sync.Once
 	gate  atomic.Pointer[gate.Gate]
@@ -52,17 +52,17 @@ func WithContext(ctx context.Context) (*Group, context.Context) {
 
 // Go has f run on another goroutine. It blocks only at the ceiling of SetLimit.
 func (g *Group) Go(f func() error) {
-	if g.places != nil {
-		g.places <- struct{}{}
+	if g.ceiling != nil {
+		g.ceiling <- struct{}{}
 	}
 	g.add(f)
 }
 
 // TryGo is Go, but at the ceiling of SetLimit it returns false and does nothing.
 func (g *Group) TryGo(f func() error) bool {
-	if g.places != nil {
+	if g.ceiling != nil {
 		select {
-		case g.places <- struct{}{}:
+		case g.ceiling <- struct{}{}:
 		default:
 			return false
 		}
@@ -88,13 +88,13 @@ func (g *Group) Wait() error {
 // It must not be called while the group has tasks.
 func (g *Group) SetLimit(n int) {
 	if n < 0 {
-		g.places = nil
+		g.ceiling = nil
 		return
 	}
-	if active := len(g.places); active != 0 {
+	if active := len(g.ceiling); active != 0 {
 		panic(fmt.Errorf("errgroup: SetLimit called while %d tasks in the group are still active", active))
 	}
-	g.places = make(chan struct{}, n)
+	g.ceiling = make(chan struct{}, n)
 }
 
 func (g *Group) add(f func() error) {
@@ -104,39 +104,39 @@ func (g *Group) add(f func() error) {
 	g.pending.Add(1)
 	g.setUp.Do(func() {
 		g.gate.Store(gate.New(gate.Config{Insistent: true, Name: "errgroup"}))
-		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*work)(g))
+		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*taskQueue)(g))
 	})
 	g.pool.Update(func() { g.queue = append(g.queue, f) })
 }
 
-// work is a Group as its pool sees it.
-type work Group
+// taskQueue is a Group as its pool sees it.
+type taskQueue Group
 
-func (w *work) Ready() int { return len(w.queue) }
+func (q *taskQueue) Ready() int { return len(q.queue) }
 
-func (w *work) Take() func() error {
-	f := w.queue[0]
-	w.queue[0], w.queue = nil, w.queue[1:]
+func (q *taskQueue) Take() func() error {
+	f := q.queue[0]
+	q.queue[0], q.queue = nil, q.queue[1:]
 	return f
 }
 
-func (w *work) Run(_ gate.Ticket, f func() error) governor.Result {
+func (q *taskQueue) Run(_ gate.Ticket, f func() error) governor.Result {
 	err := f()
 	if err != nil {
-		w.failed.Do(func() {
-			w.err = err
-			if w.cancel != nil {
-				w.cancel(err)
+		q.failed.Do(func() {
+			q.err = err
+			if q.cancel != nil {
+				q.cancel(err)
 			}
 		})
 	}
 	return gate.Classify(err)
 }
 
-func (w *work) Done(func() error, gate.Report) {
+func (q *taskQueue) Done(func() error, gate.Report) {
 	select {
-	case <-w.places:
+	case <-q.ceiling:
 	default: // there is no ceiling
 	}
-	w.pending.Done()
+	q.pending.Done()
 }

@@ -59,7 +59,7 @@ func tooLarge(message string) bool {
 }
 
 func pushbackWait(trailer metadata.MD) (time.Duration, bool) {
-	values := trailer[pushback]
+	values := trailer[pushbackTrailer]
 	if len(values) != 1 {
 		return 0, false
 	}
@@ -70,7 +70,7 @@ func pushbackWait(trailer metadata.MD) (time.Duration, bool) {
 // forbidsRetry follows gRPC: a pushback that is negative or unreadable means never.
 func forbidsRetry(trailer metadata.MD) bool {
 	_, ok := pushbackWait(trailer)
-	return !ok && len(trailer[pushback]) > 0
+	return !ok && len(trailer[pushbackTrailer]) > 0
 }
 
 // declaredIdempotent looks "/pkg.Service/Method" up among the linked proto files.

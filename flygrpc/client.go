@@ -59,7 +59,7 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 	attempt, err := c.client.Attempt(ctx, c.key(ctx, cc, method))
 	for err == nil {
 		var trailer metadata.MD
-		answer := try(attempt, &trailer, func() error {
+		answer := invokeOnce(attempt, &trailer, func() error {
 			return invoke(ctx, method, req, reply, cc, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		})
 		if !attempt.MayRetry() || forbidsRetry(trailer) || !c.idempotent(method) {
@@ -73,7 +73,7 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 	return status.FromContextError(err).Err()
 }
 
-func try(attempt *service.Attempt, trailer *metadata.MD, invoke func() error) error {
+func invokeOnce(attempt *service.Attempt, trailer *metadata.MD, invoke func() error) error {
 	defer attempt.Discard() // if invoke panics
 	err := invoke()
 	attempt.Release(classify(err, *trailer))
@@ -91,8 +91,9 @@ func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Cli
 		return nil, status.FromContextError(err).Err()
 	}
 	s := &clientStream{attempt: attempt}
-	s.lease = time.AfterFunc(opening, func() { attempt.Release(nil) })
-	if s.ClientStream, err = open(ctx, desc, cc, method, opts...); err != nil {
+	s.timer = time.AfterFunc(maxOpening, func() { attempt.Release(nil) })
+	s.ClientStream, err = open(ctx, desc, cc, method, opts...)
+	if err != nil {
 		s.opened(err, nil)
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Cli
 type clientStream struct {
 	grpc.ClientStream
 	attempt *service.Attempt
-	lease   *time.Timer
+	timer   *time.Timer // frees the slot of a stream that stays silent
 }
 
 func (s *clientStream) RecvMsg(m any) error {
@@ -116,7 +117,7 @@ func (s *clientStream) RecvMsg(m any) error {
 }
 
 func (s *clientStream) opened(err error, trailer metadata.MD) {
-	s.lease.Stop()
+	s.timer.Stop()
 	s.attempt.Release(classify(err, trailer))
 }
 

@@ -10,9 +10,9 @@ package flygrpc
 
 import "time"
 
-// opening is the longest that a stream holds a slot. Longer limits more of the work
+// maxOpening is the longest that a stream holds a slot. Longer limits more of the work
 // before a first reply, and opens silent streams more slowly.
-const opening = 250 * time.Millisecond
+const maxOpening = 250 * time.Millisecond
 
-// pushback is the trailer in which a server says when to retry, by gRFC A6.
-const pushback = "grpc-retry-pushback-ms"
+// pushbackTrailer is the trailer in which a server says when to retry, by gRFC A6.
+const pushbackTrailer = "grpc-retry-pushback-ms"

@@ -100,7 +100,7 @@ func TestWhatIsOverload(t *testing.T) {
 					return nil
 				}
 				if c.pushback != "" {
-					_ = grpc.SetTrailer(ctx, metadata.Pairs(pushback, c.pushback))
+					_ = grpc.SetTrailer(ctx, metadata.Pairs(pushbackTrailer, c.pushback))
 				}
 				return status.Error(c.code, "no")
 			})
@@ -247,7 +247,7 @@ func TestServerSheds(t *testing.T) {
 		synctest.Wait()
 		var trailer metadata.MD
 		_, err := client.Check(t.Context(), &pb.HealthCheckRequest{}, grpc.Trailer(&trailer))
-		if status.Code(err) != codes.Unavailable || fmt.Sprint(trailer[pushback]) != "[1000]" || guard.Stats()[0].Refused != 1 {
+		if status.Code(err) != codes.Unavailable || fmt.Sprint(trailer[pushbackTrailer]) != "[1000]" || guard.Stats()[0].Refused != 1 {
 			t.Errorf("got %v with %v", err, trailer)
 		}
 		if _, err := client.Check(metadata.AppendToOutgoingContext(t.Context(), "probe", "1"), &pb.HealthCheckRequest{}); err != nil {

@@ -94,7 +94,7 @@ func (s *Server) Stream(srv any, stream grpc.ServerStream, info *grpc.StreamServ
 	}
 	defer release(errFailed) // if handle panics
 	opened := sync.OnceFunc(func() { release(nil) })
-	defer time.AfterFunc(opening, opened).Stop()
+	defer time.AfterFunc(maxOpening, opened).Stop()
 	err = handle(srv, &serverStream{stream, opened})
 	release(outcome(err))
 	return err
@@ -121,7 +121,7 @@ func (s *Server) admit(ctx context.Context, server *service.Server, method strin
 	release, err = server.Admit(ctx, int(priority))
 	if errors.Is(err, service.ErrShed) {
 		// This fails only if the call has ended.
-		_ = grpc.SetTrailer(ctx, metadata.Pairs(pushback, strconv.FormatInt(service.RetryAfter.Milliseconds(), 10)))
+		_ = grpc.SetTrailer(ctx, metadata.Pairs(pushbackTrailer, strconv.FormatInt(service.RetryAfter.Milliseconds(), 10)))
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
 	return release, status.FromContextError(err).Err()

@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	// A body of unknown length that yields under trickle bytes in streamAfter is a
+	// A body of unknown length that yields under streamBytes in streamAfter is a
 	// stream, and gives up its slot. Sooner frees a host from streams faster, and
 	// lets more slow downloads escape the limit.
 	streamAfter = 5 * time.Second
-	trickle     = 64 << 10
+	streamBytes = 64 << 10
 
 	// So does a body of known length that yields nothing in abandonedAfter.
 	abandonedAfter = time.Minute
 
 	// A refusal's body is read for at most this much, to free its connection.
-	shelfBytes = 64 << 10
-	shelfTime  = time.Second
+	maxRefusalBytes = 64 << 10
+	maxRefusalTime  = time.Second
 )
 
 // A body holds an attempt's slot while it is being read.
@@ -41,10 +41,10 @@ type body struct {
 	unwatch       func() bool
 }
 
-func hold(ctx context.Context, resp *http.Response, attempt *service.Attempt, result error) {
+func holdWhileRead(ctx context.Context, resp *http.Response, attempt *service.Attempt, result error) {
 	b := &body{ReadCloser: resp.Body, ctx: ctx, attempt: attempt, result: result, length: resp.ContentLength}
 	resp.Body = b
-	term, least := streamAfter, int64(trickle)
+	term, least := streamAfter, int64(streamBytes)
 	if b.length > 0 {
 		term, least = abandonedAfter, 1
 	}
@@ -89,7 +89,7 @@ func (b *body) Read(p []byte) (int, error) {
 	if whole || err == io.EOF {
 		b.end(b.result)
 	} else if err != nil {
-		b.end(failure(err))
+		b.end(classifyError(err))
 	}
 	return n, err
 }
@@ -99,16 +99,16 @@ func (b *body) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// shelve reads a refusal, if there is one, into memory. That frees its connection
+// bufferBody reads a refusal, if there is one, into memory. That frees its connection
 // for the retry, and keeps it to be returned should the retry not happen.
-func shelve(resp *http.Response) {
+func bufferBody(resp *http.Response) {
 	if resp == nil {
 		return
 	}
 	rest := resp.Body
-	defer time.AfterFunc(shelfTime, func() { rest.Close() }).Stop()
-	head, err := io.ReadAll(io.LimitReader(rest, shelfBytes))
-	if err == nil && len(head) < shelfBytes {
+	defer time.AfterFunc(maxRefusalTime, func() { rest.Close() }).Stop()
+	head, err := io.ReadAll(io.LimitReader(rest, maxRefusalBytes))
+	if err == nil && len(head) < maxRefusalBytes {
 		rest.Close()
 		resp.Body = io.NopCloser(bytes.NewReader(head))
 		return

@@ -50,8 +50,8 @@ func retryAfter(h http.Header) (time.Duration, bool) {
 	return until.Sub(now), true
 }
 
-// failure says what an error tells of the server's load.
-func failure(err error) error {
+// classifyError says what an error tells of the server's load.
+func classifyError(err error) error {
 	if e, ok := errors.AsType[net.Error](err); ok && e.Timeout() {
 		return flyball.Overloaded(errFailed)
 	}

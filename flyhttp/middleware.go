@@ -78,7 +78,7 @@ func (m *Middleware) Wrap(next http.Handler) http.Handler {
 		}
 		defer release(errFailed) // if next panics
 		watched := &writer{ResponseWriter: w, done: release}
-		next.ServeHTTP(watched.dressed(), r)
+		next.ServeHTTP(watched.withHijack(), r)
 		if r.Context().Err() == nil { // or else the work was for nothing
 			watched.release()
 		}

@@ -41,7 +41,8 @@ func TestConnectionsAreKept(t *testing.T) {
 		for range n {
 			wg.Go(func() { _, _, _ = get(t.Context(), tr, server.URL) })
 		}
-		if wg.Wait(); opened.Load() != want {
+		wg.Wait()
+		if opened.Load() != want {
 			t.Errorf("%d connections so far, want %d", opened.Load(), want)
 		}
 	}

@@ -82,14 +82,14 @@ func defaultBase() *http.Transport {
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	t.once.Do(t.setUp)
 	if t.err != nil {
-		return nil, unsent(req, t.err)
+		return nil, closeUnsent(req, t.err)
 	}
 	if req.URL == nil {
-		return nil, unsent(req, errors.New("flyhttp: the request has no URL"))
+		return nil, closeUnsent(req, errors.New("flyhttp: the request has no URL"))
 	}
 	attempt, err := t.client.Attempt(req.Context(), t.key(req))
 	if err != nil {
-		return nil, unsent(req, fmt.Errorf("flyhttp: waiting for a slot: %w", err))
+		return nil, closeUnsent(req, fmt.Errorf("flyhttp: waiting for a slot: %w", err))
 	}
 	for timeouts := 0; ; {
 		resp, err := t.send(req, attempt)
@@ -99,8 +99,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if !attempt.MayRetry() || timeouts > timeoutRetries || !repeatable(req) {
 			return resp, err
 		}
-		shelve(resp)
-		nextReq, nextAttempt, cause := again(req, attempt)
+		bufferBody(resp)
+		nextReq, nextAttempt, cause := prepareRetry(req, attempt)
 		if cause != nil && !errors.Is(req.Context().Err(), context.Canceled) {
 			return resp, err
 		}
@@ -124,7 +124,7 @@ func (t *Transport) send(req *http.Request, attempt *service.Attempt) (*http.Res
 	}()
 	resp, err := t.base.RoundTrip(req)
 	if err != nil {
-		attempt.Release(failure(err))
+		attempt.Release(classifyError(err))
 		return nil, err
 	}
 	if resp.Body == nil { // as http.Client forgives
@@ -133,22 +133,23 @@ func (t *Transport) send(req *http.Request, attempt *service.Attempt) (*http.Res
 	result := classify(resp)
 	held = !flyball.IsOverloaded(result) && hasDownload(req, resp)
 	if held {
-		hold(req.Context(), resp, attempt, result)
+		holdWhileRead(req.Context(), resp, attempt, result)
 	} else {
 		attempt.Release(result)
 	}
 	return resp, nil
 }
 
-// again returns a copy of req with a fresh body, and a slot for it.
-func again(req *http.Request, refused *service.Attempt) (*http.Request, *service.Attempt, error) {
+// prepareRetry returns a copy of req with a fresh body, and a slot for it.
+func prepareRetry(req *http.Request, refused *service.Attempt) (*http.Request, *service.Attempt, error) {
 	attempt, err := refused.Retry()
 	if err != nil {
 		return nil, nil, err
 	}
 	next := *req
 	if hasBody(req) {
-		if next.Body, err = req.GetBody(); err != nil {
+		next.Body, err = req.GetBody()
+		if err != nil {
 			attempt.Discard()
 			return nil, nil, err
 		}
@@ -156,8 +157,8 @@ func again(req *http.Request, refused *service.Attempt) (*http.Request, *service
 	return &next, attempt, nil
 }
 
-// unsent closes the body of a request that Base will not see.
-func unsent(req *http.Request, err error) error {
+// closeUnsent closes the body of a request that Base will not see.
+func closeUnsent(req *http.Request, err error) error {
 	if req.Body != nil {
 		req.Body.Close()
 	}

@@ -43,7 +43,8 @@ func TestWhatIsOverload(t *testing.T) {
 		bubble(t, fmt.Sprint(c.status, c.headers), func(t *testing.T) {
 			attempts, start := 0, time.Now()
 			tr := over(func(*http.Request) (*http.Response, error) {
-				if attempts++; attempts > 1 {
+				attempts++
+				if attempts > 1 {
 					return reply(200, "")
 				}
 				return reply(c.status, "", c.headers...)
@@ -52,7 +53,8 @@ func TestWhatIsOverload(t *testing.T) {
 			if waited := time.Since(start); err != nil || attempts != c.attempts || waited < c.wait || waited > c.wait+20*ms {
 				t.Errorf("%d attempts in %v, error %v; want %d in %v", attempts, waited, err, c.attempts, c.wait)
 			}
-			if _, _, err = get(t.Context(), tr, "http://a/"); err != nil || time.Since(start) > 2*time.Minute {
+			_, _, err = get(t.Context(), tr, "http://a/")
+			if err != nil || time.Since(start) > 2*time.Minute {
 				t.Errorf("the next request ended after %v with %v", time.Since(start), err)
 			}
 		})
@@ -85,7 +87,8 @@ func TestOnlySafeRequestsAreRepeated(t *testing.T) {
 				return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: refusals[attempts-1]}, nil
 			}, flyball.WithRetries(2))
 			req := request(t.Context(), c.method, "http://a/", strings.NewReader("payload"))
-			if req.Header.Set(c.header, "1"); c.oneShot {
+			req.Header.Set(c.header, "1")
+			if c.oneShot {
 				req.GetBody = nil
 			}
 			original := req.Body

@@ -23,9 +23,9 @@ func (w *writer) release() {
 	}
 }
 
-// dressed returns w as a Hijacker only if it wraps one, since handlers ask that
+// withHijack returns w as a Hijacker only if it wraps one, since handlers ask that
 // to choose a protocol.
-func (w *writer) dressed() http.ResponseWriter {
+func (w *writer) withHijack() http.ResponseWriter {
 	for inner := w.ResponseWriter; ; {
 		switch v := inner.(type) {
 		case http.Hijacker:

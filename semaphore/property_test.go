@@ -48,7 +48,8 @@ func TestAgreesWithModel(t *testing.T) {
 				limit = rng.IntN(6)
 				s.SetLimit(limit)
 			case op == 9 && s.TryAcquire():
-				if held++; held > limit {
+				held++
+				if held > limit {
 					t.Fatalf("step %d: TryAcquire took slot %d of %d", step, held, limit)
 				}
 			}

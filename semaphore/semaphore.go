@@ -42,7 +42,8 @@ func (s *Semaphore) Acquire(ctx context.Context) error {
 		return err
 	}
 	s.mu.Lock()
-	if s.take() {
+	if s.free() {
+		s.held++
 		s.mu.Unlock()
 		return nil
 	}
@@ -68,7 +69,11 @@ func (s *Semaphore) Acquire(ctx context.Context) error {
 func (s *Semaphore) TryAcquire() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.take()
+	free := s.free()
+	if free {
+		s.held++
+	}
+	return free
 }
 
 // Release gives back a slot. It panics if none is held.
@@ -106,15 +111,9 @@ func (s *Semaphore) abandon(node *fifo.Node[chan struct{}]) {
 	}
 }
 
-// take, release and admit need s.mu held.
+// free, release and admit need s.mu held.
 
-func (s *Semaphore) take() bool {
-	if s.held >= s.limit {
-		return false
-	}
-	s.held++
-	return true
-}
+func (s *Semaphore) free() bool { return s.held < s.limit }
 
 func (s *Semaphore) release() {
 	if s.held == 0 {
@@ -125,7 +124,8 @@ func (s *Semaphore) release() {
 }
 
 func (s *Semaphore) admit() {
-	for s.waiters.Len() > 0 && s.take() {
+	for s.waiters.Len() > 0 && s.free() {
+		s.held++
 		first := s.waiters.First()
 		s.waiters.Remove(first)
 		close(first.Value)
