@@ -1,6 +1,6 @@
 // Package explain is flyball explain, which says what holds a Go program back.
 //
-// Package evidence reads, verdict judges, plot thins, and watch runs a command.
+// Package evidence reads, verdict judges, and watch runs a command.
 package explain
 
 import (
@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/verdict"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
@@ -30,7 +30,8 @@ func readAll(e *evidence.Evidence, paths []string) error {
 	for _, path := range paths {
 		name, err := read(e, path)
 		if errors.Is(err, evidence.ErrNothing) {
-			if empty++; empty < len(paths) {
+			empty++
+			if empty < len(paths) {
 				e.Note("%s has nothing to explain.", name)
 				continue
 			}
@@ -52,10 +53,5 @@ func read(e *evidence.Evidence, path string) (name string, err error) {
 	if path == "-" {
 		return "standard input", e.Read("standard input", os.Stdin)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return path, err
-	}
-	defer f.Close()
-	return path, e.Read(path, f)
+	return path, e.ReadFile(path)
 }

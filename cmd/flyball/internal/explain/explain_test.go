@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/verdict"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
@@ -25,7 +25,8 @@ func captured(t testing.TB, name string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", name))
 	if err == nil && strings.HasSuffix(name, ".gz") {
 		var r *gzip.Reader
-		if r, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
+		r, err = gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
 			data, err = io.ReadAll(r)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/verdict"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/watch"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
@@ -37,7 +37,7 @@ func (o *options) command(args []string) error {
 	e := &evidence.Evidence{Began: run.Began}
 	found := false
 	for _, path := range run.Files {
-		_, err := read(e, path)
+		err := e.ReadFile(path)
 		if err != nil && !errors.Is(err, evidence.ErrNothing) {
 			return err
 		}

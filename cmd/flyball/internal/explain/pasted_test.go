@@ -102,7 +102,8 @@ var damage = map[string]func(string) string{
 	"torn": func(text string) string {
 		n := 0
 		return eachLine(func(line string) string {
-			if n++; n%5 == 0 {
+			n++
+			if n%5 == 0 {
 				at := n * 7 % len(line)
 				return line[:at] + "2026/01/02 15:04:05 served\n" + line[at:]
 			}

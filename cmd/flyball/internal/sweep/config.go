@@ -3,14 +3,16 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
-	"github.com/flyball-go/flyball/internal/sensor"
 )
 
 const placeholder = "{n}"
@@ -73,10 +75,11 @@ func (c *config) check() error {
 	if len(c.procs) == 0 {
 		c.procs = []int{0}
 	}
-	if available, ok := sensor.MemoryCeiling(0); ok && c.memory == 0 {
-		c.memory = size.Bytes(available / 4 * 3)
+	machine := flyball.ReadMachine()
+	if c.memory == 0 && machine.FreeMemory < math.MaxInt64 {
+		c.memory = size.Bytes(machine.FreeMemory / 4 * 3)
 	}
-	c.cores = max(int(sensor.Cores()), 1)
+	c.cores = max(1, min(int(machine.Cores), runtime.GOMAXPROCS(0)))
 	return nil
 }
 

@@ -3,16 +3,13 @@ package sweep
 import (
 	"flag"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/perf/benchfmt"
-	"golang.org/x/perf/benchmath"
 )
 
 var update = flag.Bool("update", false, "rewrite the samples in testdata")
@@ -58,17 +55,15 @@ func TestBenchstatsReaderReadsTheRuns(t *testing.T) {
 	}
 }
 
-func TestIntervalsAgreeWithBenchmath(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	runs, values := []run{{Seconds: 100}}, []float64{100}
-	for range 40 {
-		values = append(values, 100+random.NormFloat64())
-		runs = append(runs, run{Seconds: values[len(values)-1]})
-		want := benchmath.AssumeNormal.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95)
-		low, high := (&cell{runs: runs}).time().estimate().bounds()
-		if slack := (want.Hi - want.Lo) / 1000; math.Abs(low-want.Lo) > slack || math.Abs(high-want.Hi) > slack {
-			t.Errorf("%d runs: %v to %v, want %v to %v", len(runs), low, high, want.Lo, want.Hi)
-		}
+func TestIntervalsAreStudents(t *testing.T) {
+	// The mean is 10, its standard error 1/√3, and t for two degrees of freedom 4.303.
+	s := (&cell{runs: []run{{Seconds: 9}, {Seconds: 11}, {Seconds: 10}}}).time()
+	low, high := s.estimate().bounds()
+	if want := 4.303 / math.Sqrt(3); math.Abs(10-low-want) > 1e-3 || math.Abs(high-10-want) > 1e-3 || math.Abs(s.stdErr-1/math.Sqrt(3)) > 1e-9 {
+		t.Errorf("%v to %v, with a standard error of %v", low, high, s.stdErr)
+	}
+	if e := (&cell{runs: []run{{Seconds: 9}}}).time().estimate(); e != (estimate{Value: 9}) {
+		t.Errorf("one run gave %+v", e)
 	}
 }
 

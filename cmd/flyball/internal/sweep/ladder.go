@@ -3,8 +3,6 @@ package sweep
 import (
 	"math"
 	"slices"
-
-	"github.com/flyball-go/flyball/internal/governor"
 )
 
 const (
@@ -12,21 +10,22 @@ const (
 	// a rung must be to gain. Less finds a higher knee, and needs more runs to see it.
 	tolerance = 0.05
 
-	// patience is how many rungs in a row must gain nothing to end the ladder. One
+	// flatRungs is how many rungs in a row must gain nothing to end the ladder. One
 	// would end it at an unlucky run; three loads the program at eight times its need.
-	patience = 2
+	flatRungs = 2
 
-	// While every run times out, the ladder climbs to blindTop in search of one that
+	// While every run times out, the ladder climbs to timeoutTop in search of one that
 	// does not. Higher finds more, and waits longer on a program that always hangs.
-	blindTop = 256
+	timeoutTop = 256
 
-	topRung = governor.DefaultMax
+	// topRung is the library's default ceiling, above which FLYBALL_LIMIT changes nothing.
+	topRung = 8192
 )
 
 // firstRungs doubles from 1 to twice the cores, and takes in the cores themselves.
 func firstRungs(cores int) []int {
 	counts := []int{cores, 1}
-	for n := 1; n < 2*cores || n < 1<<patience; n *= 2 {
+	for n := 1; n < 2*cores || n < 1<<flatRungs; n *= 2 {
 		counts = append(counts, 2*n)
 	}
 	return distinct(counts)
@@ -49,9 +48,9 @@ func (s *sweep) climb() {
 
 func gains(rungs []*cell) bool {
 	if top := rungs[len(rungs)-1]; top.failure != nil {
-		return top.failure.Kind == timedOut && top.count < blindTop && !slices.ContainsFunc(rungs, (*cell).scored)
+		return top.failure.Kind == timedOut && top.count < timeoutTop && !slices.ContainsFunc(rungs, (*cell).scored)
 	}
-	split := len(rungs) - patience
+	split := len(rungs) - flatRungs
 	return briefest(rungs[split:])*(1+tolerance) < briefest(rungs[:split])
 }
 

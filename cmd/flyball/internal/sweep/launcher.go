@@ -45,10 +45,12 @@ func newLauncher(c *config) (l *launcher, err error) {
 		l.input = os.Stdin
 		l.inputAt, _ = l.input.Seek(0, io.SeekCurrent)
 	}
-	if l.pool, err = proc.NewPool(proc.Config{Fixed: 1}); err != nil {
+	l.pool, err = proc.NewPool(proc.Config{Fixed: 1})
+	if err != nil {
 		return nil, err
 	}
-	if l.dir, err = os.MkdirTemp("", "flyball-sweep-"); err != nil {
+	l.dir, err = os.MkdirTemp("", "flyball-sweep-")
+	if err != nil {
 		return nil, errors.Join(err, l.pool.Close())
 	}
 	return l, nil
@@ -82,7 +84,7 @@ func (l *launcher) run(ctx context.Context, s setting) (run, error) {
 		return run{}, err
 	}
 
-	r := run{Seconds: max(exit.Took, 1).Seconds(), CPU: exit.CPU.Seconds(), Memory: exit.PeakMemory, failure: l.judge(exit)}
+	r := run{Seconds: max(exit.Took, 1).Seconds(), CPU: exit.CPU.Seconds(), Memory: exit.PeakMemory, failure: l.failureOf(exit)}
 	if r.failure != nil {
 		r.failure.Stderr = said
 	}
@@ -137,10 +139,10 @@ func (l *launcher) wait(ctx context.Context, c proc.Command) (proc.Exit, error) 
 
 func (l *launcher) exceeds(bytes int64) bool { return l.memory > 0 && bytes > int64(l.memory) }
 
-func (l *launcher) judge(e proc.Exit) *failure {
+func (l *launcher) failureOf(e proc.Exit) *failure {
 	switch {
 	case l.exceeds(e.PeakMemory):
-		return &failure{Kind: overMemory, Message: "passed the --memory-limit of " + bytes(float64(l.memory))}
+		return &failure{Kind: overMemory, Message: "passed the --memory-limit of " + formatBytes(float64(l.memory))}
 	case e.TimedOut:
 		return &failure{Kind: timedOut, Message: fmt.Sprint("passed the --timeout of ", l.timeout)}
 	case e.Signal != 0:

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
 
@@ -22,10 +22,11 @@ func (r *report) writePage(path string) error {
 		if recording == "" {
 			continue
 		}
-		_, timeline, err := explain.Files(recording)
-		if err != nil {
+		var e evidence.Evidence
+		if err := e.ReadFile(recording); err != nil {
 			p.Lines = append(p.Lines, fmt.Sprint("The adaptive run can't be drawn: ", err))
 		}
+		timeline := e.Timeline()
 		timeline.Title = "The adaptive run" + c.where()
 		p.Timelines = append(p.Timelines, timeline)
 	}

@@ -91,7 +91,8 @@ func newCurve(cells []*cell, base *cell) curve {
 			c.Adaptive = &p
 			continue
 		}
-		if c.Points = append(c.Points, p); cell.scored() {
+		c.Points = append(c.Points, p)
+		if cell.scored() {
 			rungs = append(rungs, cell)
 		}
 	}
@@ -104,7 +105,7 @@ func newCurve(cells []*cell, base *cell) curve {
 	// error; but no more than the tolerance again, or noise would make a knee of any count.
 	b := best.time()
 	c.Knee = knee(rungs, b, func(t sample) float64 { return min(math.Hypot(t.stdErr, b.stdErr), tolerance*b.mean) })
-	c.LowKnee = knee(rungs, b, func(t sample) float64 { return math.Hypot(t.margin(), b.margin()) })
+	c.LowKnee = knee(rungs, b, func(t sample) float64 { return math.Hypot(t.margin, b.margin) })
 	if last := cells[len(cells)-1]; last.count == adaptive && last.scored() {
 		c.OfBest = new(ratio(best.time(), last.time()))
 	}
@@ -127,8 +128,8 @@ func newPoint(c, base *cell) point {
 	p.Score = &Score{
 		Seconds: c.time().estimate(),
 		Speedup: ratio(base.time(), c.time()),
-		CPU:     measure(c.runs, func(r run) float64 { return r.CPU }).estimate(),
-		Memory:  measure(c.runs, func(r run) float64 { return float64(r.Memory) }).estimate(),
+		CPU:     summarize(c.runs, func(r run) float64 { return r.CPU }).estimate(),
+		Memory:  summarize(c.runs, func(r run) float64 { return float64(r.Memory) }).estimate(),
 	}
 	if c == base && p.Speedup.Interval != nil {
 		p.Speedup.Interval = &[2]float64{1, 1}

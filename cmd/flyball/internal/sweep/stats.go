@@ -1,39 +1,33 @@
 package sweep
 
-import "math"
+import (
+	"math"
 
-// A sample is the mean of some runs' figures.
+	"github.com/aclements/go-moremath/stats"
+	"golang.org/x/perf/benchmath"
+)
+
+const confidence = 0.95
+
+// A sample is the mean of some runs' figures. A single run has no error or margin.
 type sample struct {
 	mean   float64
-	stdErr float64 // 0 for a single run
+	stdErr float64
+	margin float64 // half the width of the confidence interval
 	n      int
 }
 
-func measure(runs []run, figure func(run) float64) sample {
-	s, n := sample{n: len(runs)}, float64(len(runs))
-	for _, r := range runs {
-		s.mean += figure(r) / n
+func summarize(runs []run, figure func(run) float64) sample {
+	values := make([]float64, len(runs))
+	for i, r := range runs {
+		values[i] = figure(r)
 	}
-	squares := 0.0
-	for _, r := range runs {
-		squares += math.Pow(figure(r)-s.mean, 2)
-	}
+	summary := benchmath.AssumeNormal.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), confidence)
+	s := sample{mean: summary.Center, n: len(runs)}
 	if s.n > 1 {
-		s.stdErr = math.Sqrt(squares / (n - 1) / n)
+		s.stdErr, s.margin = stats.StdDev(values)/math.Sqrt(float64(s.n)), summary.Hi-summary.Center
 	}
 	return s
-}
-
-// margin is half the width of the mean's 95% confidence interval, or 0 for a single run.
-func (s sample) margin() float64 { return student(s.n-1) * s.stdErr }
-
-// student returns the 97.5th percentile of Student's t distribution.
-func student(freedom int) float64 {
-	if table := []float64{0, 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365}; freedom < len(table) {
-		return table[freedom]
-	}
-	v := float64(freedom)
-	return 1.96 + 2.372/v + 2.823/(v*v) + 2.556/(v*v*v) // the series in 1/v about the normal
 }
 
 // An estimate is a figure and its 95% confidence interval.
@@ -45,7 +39,7 @@ type estimate struct {
 func (s sample) estimate() estimate {
 	e := estimate{Value: s.mean}
 	if s.n > 1 {
-		e.Interval = &[2]float64{max(s.mean-s.margin(), 0), s.mean + s.margin()}
+		e.Interval = &[2]float64{max(s.mean-s.margin, 0), s.mean + s.margin}
 	}
 	return e
 }
@@ -55,7 +49,7 @@ func (s sample) estimate() estimate {
 func ratio(a, b sample) estimate {
 	e := estimate{Value: a.mean / b.mean}
 	if a.n > 1 && b.n > 1 {
-		factor := math.Exp(math.Hypot(a.margin()/a.mean, b.margin()/b.mean))
+		factor := math.Exp(math.Hypot(a.margin/a.mean, b.margin/b.mean))
 		e.Interval = &[2]float64{e.Value / factor, e.Value * factor}
 	}
 	return e

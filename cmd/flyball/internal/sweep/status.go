@@ -9,7 +9,7 @@ import (
 )
 
 // A status shows progress: on a terminal as one line, and elsewhere as a line a run.
-// It draws only between runs, so that it takes no CPU from them.
+// Unlike package progress it draws only between runs, so that it takes no CPU from them.
 type status struct {
 	out        io.Writer
 	live       bool
@@ -25,7 +25,8 @@ func newStatus(f *os.File, quiet bool) *status {
 }
 
 func (s *status) begin(line string) {
-	if s.line = line; s.live {
+	s.line = line
+	if s.live {
 		s.clear()
 		s.shown, _ = fmt.Fprint(s.out, "running ", line, s.last)
 	}

@@ -60,7 +60,7 @@ type cell struct {
 
 func (c *cell) scored() bool { return c.failure == nil && len(c.runs) > 0 }
 
-func (c *cell) time() sample { return measure(c.runs, func(r run) float64 { return r.Seconds }) }
+func (c *cell) time() sample { return summarize(c.runs, func(r run) float64 { return r.Seconds }) }
 
 // A reach is how the count gets to the program.
 type reach string
@@ -97,7 +97,8 @@ func (s *sweep) measure(ctx context.Context) error {
 				return err
 			}
 			s.status.end(r)
-			if c.failure = r.failure; c.failure == nil {
+			c.failure = r.failure
+			if c.failure == nil {
 				c.runs = append(c.runs, r)
 			}
 		}
@@ -130,7 +131,8 @@ func (s *sweep) warmUp(ctx context.Context) error {
 	case s.mentions(limitVariable), r.recording != "":
 		s.reach = byEnvironment
 	default:
-		if s.reach = unseen; r.failure == nil {
+		s.reach = unseen
+		if r.failure == nil {
 			s.status.say(unseenWarning)
 		}
 	}
@@ -159,7 +161,8 @@ func (s *sweep) due() []*cell {
 func (s *sweep) position() string {
 	done, left := 0, 0
 	for _, c := range s.cells {
-		if done += len(c.runs); c.failure != nil {
+		done += len(c.runs)
+		if c.failure != nil {
 			done++
 		} else {
 			left += s.runs - len(c.runs)

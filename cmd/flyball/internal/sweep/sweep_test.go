@@ -93,7 +93,7 @@ func TestTheLadderClimbsWhileItGains(t *testing.T) {
 		"hungry":            {saturating(200).failing(overMemory, above(8)), 8, 16},
 		"hangs when high":   {saturating(200).failing(timedOut, above(8)), 8, 16},
 		"too slow when low": {saturating(64).failing(timedOut, func(s setting) bool { return s.count > 0 && s.count < 32 }), 64, 256},
-		"always hangs":      {saturating(1).failing(timedOut, above(-1)), 0, blindTop},
+		"always hangs":      {saturating(1).failing(timedOut, above(-1)), 0, timeoutTop},
 		"always fails":      {saturating(1).failing(exited, above(-1)), 0, 4},
 	} {
 		if got := swept(t, config{}, c.program).Curves[0]; got.Knee != c.knee || got.top() != c.top {
@@ -144,7 +144,8 @@ func TestOneStallIsOwnedUpTo(t *testing.T) {
 	runs := map[int]int{}
 	r := swept(t, config{}, func(s setting) run {
 		r := saturating(16)(s)
-		if runs[s.count]++; runs[s.count] == 2 && s.count == 16 {
+		runs[s.count]++
+		if runs[s.count] == 2 && s.count == 16 {
 			r.Seconds *= 5
 		}
 		return r

@@ -23,7 +23,8 @@ type tail struct {
 
 func newTail() (t *tail, err error) {
 	t = &tail{drained: make(chan struct{})}
-	if t.out, t.in, err = os.Pipe(); err != nil {
+	t.out, t.in, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	go func() {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode"
-	"unicode/utf8"
 )
 
 // plotWidth keeps a table within 80 columns.
@@ -27,22 +27,37 @@ func (r *report) text(unicode bool) string {
 		if c.Procs > 0 {
 			fmt.Fprintf(&out, "GOMAXPROCS=%d\n", c.Procs)
 		}
-		rows, ends := [][]string{header()}, []string{""}
-		for _, p := range c.all() {
-			if p.Score == nil {
-				rows, ends = append(rows, []string{p.name()}), append(ends, p.Failure.Message)
-			} else {
-				rows, ends = append(rows, p.cells()), append(ends, bar(p.Speedup.Value/highest, unicode)+c.mark(p))
-			}
-		}
-		for i, line := range align(rows) {
-			fmt.Fprintln(&out, strings.TrimRight(line+ends[i], " "))
-		}
-		fmt.Fprintln(&out)
+		fmt.Fprintln(&out, c.table(highest, unicode))
 	}
 	fmt.Fprintln(&out, r.Verdict)
 	for _, note := range r.Notes {
 		fmt.Fprintln(&out, note)
+	}
+	return out.String()
+}
+
+// table has a row for each point, whose bar is full at a speed-up of highest.
+func (c curve) table(highest float64, unicode bool) string {
+	var aligned, out strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 0, ' ', tabwriter.AlignRight)
+	row := func(cells []string, end string) { fmt.Fprintf(w, "%s  \t%s\n", strings.Join(cells, "  \t"), end) }
+	row(header(), "")
+	for _, p := range c.all() {
+		if p.Score == nil {
+			row([]string{p.name(), "", "", "", ""}, "") // a shorter row would end the columns
+		} else {
+			row(p.cells(), bar(p.Speedup.Value/highest, unicode)+c.mark(p))
+		}
+	}
+	_ = w.Flush() // a Builder can't fail
+	lines := strings.Split(aligned.String(), "\n")
+	fmt.Fprintln(&out, strings.TrimRight(lines[0], " "))
+	for i, p := range c.all() {
+		line := strings.TrimRight(lines[i+1], " ")
+		if p.Score == nil {
+			line += "  " + p.Failure.Message
+		}
+		fmt.Fprintln(&out, line)
 	}
 	return out.String()
 }
@@ -62,7 +77,7 @@ func (p point) cells() []string {
 		seconds(p.Seconds.Value) + p.Seconds.spread(),
 		figures(p.Speedup.Value) + "×" + p.Speedup.spread(),
 		seconds(p.CPU.Value) + p.CPU.spread(),
-		bytes(p.Memory.Value) + p.Memory.spread(),
+		formatBytes(p.Memory.Value) + p.Memory.spread(),
 	}
 }
 
@@ -89,23 +104,6 @@ func (e estimate) spread() string {
 	return fmt.Sprintf(" %-4s", percent)
 }
 
-// align sets each column flush right.
-func align(rows [][]string) []string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
-	lines := make([]string, len(rows))
-	for n, row := range rows {
-		for i, cell := range row {
-			lines[n] += fmt.Sprintf("%*s  ", widths[i], cell)
-		}
-	}
-	return lines
-}
-
 func bar(share float64, unicode bool) string {
 	if !unicode {
 		return strings.Repeat("#", max(1, int(math.Round(share*plotWidth))))
@@ -130,7 +128,7 @@ func seconds(s float64) string {
 	return figures(s) + "s"
 }
 
-func bytes(n float64) string {
+func formatBytes(n float64) string {
 	switch {
 	case n == 0: // too brief and small to be seen
 		return "-"
@@ -144,7 +142,8 @@ func bytes(n float64) string {
 func commandLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {
-		if quoted[i] = w; w == "" || strings.ContainsFunc(w, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+		quoted[i] = w
+		if w == "" || strings.ContainsFunc(w, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
 			quoted[i] = strconv.Quote(w)
 		}
 	}

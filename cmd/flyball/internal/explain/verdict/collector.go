@@ -3,7 +3,7 @@ package verdict
 import (
 	"fmt"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 )
 
 // The collector's shares of the processors' time that make it the cause. No source
@@ -63,6 +63,6 @@ func (j *judge) gcBound() bool {
 	case gc.Goal.Value() < 1.25*gc.Live.Value():
 		room = "raise GOMEMLIMIT or GOGC: the goal leaves little room above the live heap."
 	}
-	return j.Report.rule(GCBound, "the garbage collector takes much of the processors' time.",
+	return j.Report.conclude(GCBound, "the garbage collector takes much of the processors' time.",
 		room, "allocate less; go tool pprof -alloc_space shows where. More goroutines will not help.")
 }

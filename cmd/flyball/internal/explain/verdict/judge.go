@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 )
 
 const (
@@ -46,7 +46,8 @@ func Of(e *evidence.Evidence) Report {
 	for _, rule := range []func() bool{
 		j.memoryBound, j.gcBound, j.threads, j.pipelineEnds, j.contended, j.cpuBound, j.starved, j.dependencyBound, j.waiting, j.unknown,
 	} {
-		if rule() {
+		concluded := rule()
+		if concluded {
 			break
 		}
 	}
@@ -108,12 +109,12 @@ func (j *judge) threads() bool {
 		return false
 	}
 	j.Report.say("Threads: %s in blocking calls on average, and up to %s. The runtime dies at 10,000.", amount(rt.Blocked.Value()), amount(rt.Blocked.Peak))
-	j.name(j.sites(0, evidence.Call))
+	j.reportSites(j.sites(0, evidence.Call))
 	try := "bound the goroutines that make file, cgo or other blocking calls, with flyball.ForEach or a Limiter."
 	if j.limiter != nil {
 		try = "use calls that hold no thread, as package net's, or cap the limiter with WithMax."
 	}
-	return j.Report.rule(Threads, "blocking calls pile up threads.", try)
+	return j.Report.conclude(Threads, "blocking calls pile up threads.", try)
 }
 
 // crowdedOut reports whether a recording's tasks are all computing, but other programs
@@ -130,7 +131,7 @@ func (j *judge) crowdedOut() bool {
 
 func (j *judge) cpuBound() bool {
 	if j.busy < full && j.crowdedOut() {
-		return j.Report.rule(CPUBound, "the tasks only compute, and other programs or a quota take part of the cores.",
+		return j.Report.conclude(CPUBound, "the tasks only compute, and other programs or a quota take part of the cores.",
 			"give it the cores to itself, or make the work cheaper. More goroutines will not help.")
 	}
 	if j.busy < full {
@@ -143,7 +144,7 @@ func (j *judge) cpuBound() bool {
 	if j.runtime != &j.Traced && (j.runtime == &j.Logged || !j.ranJobs()) {
 		try = append(try, "explain an execution trace if goroutines share channels or locks. Only a trace can rule out contention, which looks like work from here.")
 	}
-	return j.Report.rule(CPUBound, "the processors are full.", try...)
+	return j.Report.conclude(CPUBound, "the processors are full.", try...)
 }
 
 func (j *judge) waiting() bool {
@@ -162,26 +163,26 @@ func (j *judge) waiting() bool {
 		summary = "one processor is in use all the time, and the others are idle."
 		try = []string{"split the work among goroutines; if it is split, look for a lock or channel that takes them in turn."}
 	default:
-		j.name(j.outside())
+		j.reportSites(j.outside())
 	}
 	if j.runtime != &j.Traced && j.limiter == nil {
 		try = append(try, "explain an execution trace, which shows what it waits for, and where.")
 	}
-	return r.rule(Waiting, summary, try...)
+	return r.conclude(Waiting, summary, try...)
 }
 
 func (j *judge) unknown() bool {
 	r := &j.Report
 	switch {
 	case j.runtime != nil:
-		return r.rule(Unknown, "the processors are neither full nor idle, and no one cause stands out.",
+		return r.conclude(Unknown, "the processors are neither full nor idle, and no one cause stands out.",
 			"explain one phase of the program at a time, or an execution trace; --html shows the phases.")
 	case j.Logged.Collector.Cycles > 0 && j.Logged.Busy.N == 0 && j.collector != nil:
-		return r.rule(Unknown, "it is not the collector, and gctrace alone shows nothing else.",
+		return r.conclude(Unknown, "it is not the collector, and gctrace alone shows nothing else.",
 			"run it with GODEBUG=schedtrace=100,gctrace=1, or under flyball explain -- COMMAND.")
 	}
 	r.say("Read: %d scheduler samples, %d collections, %d lines of recording and %s of trace.",
 		j.Logged.Busy.N, j.Logged.Collector.Cycles, j.Lines, duration(j.Traced.Span.Seconds()))
-	return r.rule(Unknown, "there is too little evidence.",
+	return r.conclude(Unknown, "there is too little evidence.",
 		fmt.Sprintf("give it more work: a verdict takes %s, and from a log %d scheduler lines (GODEBUG=schedtrace=100).", duration(minSeconds), minSamples+1))
 }

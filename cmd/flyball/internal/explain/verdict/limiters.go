@@ -6,8 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
-	"github.com/flyball-go/flyball/internal/record"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 )
 
 // most is the share of the time for which a state must hold to be the verdict.
@@ -67,7 +66,7 @@ func (j *judge) surveyStages() *evidence.Stage {
 	r := &j.Report
 	for _, s := range stages {
 		t := s.Seconds()
-		r.Stages = append(r.Stages, Stage{s.Name, record.Round(s.Starved / t), record.Round(s.Busy / t), record.Round(s.Blocked / t)})
+		r.Stages = append(r.Stages, Stage{s.Name, round(s.Starved / t), round(s.Busy / t), round(s.Blocked / t)})
 		r.say("Stage %s: busy %s, starved %s, blocked %s.", s.Name, percent(s.Busy/t), percent(s.Starved/t), percent(s.Blocked/t))
 	}
 	busiest := slices.MaxFunc(stages, func(a, b *evidence.Stage) int { return cmp.Compare(a.Busy, b.Busy) })
@@ -86,10 +85,10 @@ func (j *judge) surveyStages() *evidence.Stage {
 func (j *judge) pipelineEnds() bool {
 	switch r := &j.Report; {
 	case r.Bottleneck == source:
-		return r.rule(Starved, fmt.Sprintf("the pipeline waits for the source of stage %q.", r.Stages[0].Name),
+		return r.conclude(Starved, fmt.Sprintf("the pipeline waits for the source of stage %q.", r.Stages[0].Name),
 			"make the source faster, or move its slow part into a stage. More workers will not help.")
 	case r.Bottleneck == consumer && j.busy < full:
-		return r.rule(Waiting, fmt.Sprintf("the pipeline waits for the consumer of stage %q.", r.Stages[len(r.Stages)-1].Name),
+		return r.conclude(Waiting, fmt.Sprintf("the pipeline waits for the consumer of stage %q.", r.Stages[len(r.Stages)-1].Name),
 			"move the slow part of the loop that takes the results into a stage, such as a Batch.")
 	}
 	return false
@@ -101,7 +100,7 @@ func (j *judge) memoryBound() bool {
 		return false
 	}
 	j.Report.say("Memory: up to %s, and no room for more tasks for %s of the time.", mebibytes(l.Memory.Peak), percent(l.NoRoom.Value()))
-	return j.Report.rule(MemoryBound, "memory has no room for more tasks at once.",
+	return j.Report.conclude(MemoryBound, "memory has no room for more tasks at once.",
 		"make each task hold less, or raise the memory limit (WithMemoryLimit, --memory-limit, GOMEMLIMIT or the container's).")
 }
 
@@ -111,7 +110,7 @@ func (j *judge) starved() bool {
 		return false
 	}
 	j.Report.say("The limit held work back for %s of the time.", percent(l.Bound.Value()))
-	return j.Report.rule(Starved, "work arrives more slowly than it could be done.",
+	return j.Report.conclude(Starved, "work arrives more slowly than it could be done.",
 		"make whatever produces the work faster. A higher limit will not help.")
 }
 
@@ -124,7 +123,7 @@ func (j *judge) dependencyBound() bool {
 	if l.Paced.Value() >= most || l.Refused >= minSamples && l.Capped.Value() < most {
 		r.figure("refused", float64(l.Refused))
 		r.say("It refused %d attempts as too many.", l.Refused)
-		return r.rule(DependencyBound, summary, try)
+		return r.conclude(DependencyBound, summary, try)
 	}
 	low, high, ok := plateau(l)
 	if !ok {
@@ -132,7 +131,7 @@ func (j *judge) dependencyBound() bool {
 	}
 	r.say("%s in flight gave %s items a second, and %s gave %s.",
 		amount(low.Concurrency.Value()), amount(low.Rate.Value()), amount(high.Concurrency.Value()), amount(high.Rate.Value()))
-	return r.rule(DependencyBound, summary, try, "if the tasks call nothing outside, explain an execution trace: a lock looks the same from here.")
+	return r.conclude(DependencyBound, summary, try, "if the tasks call nothing outside, explain an execution trace: a lock looks the same from here.")
 }
 
 // plateau returns the highest concurrency that was measured well, and a lower one

@@ -4,9 +4,8 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
-
-	"github.com/flyball-go/flyball/internal/record"
 )
 
 // A Verdict names what holds a program back.
@@ -81,12 +80,24 @@ func (r *Report) say(format string, args ...any) {
 	r.Evidence = append(r.Evidence, fmt.Sprintf(format, args...))
 }
 
-func (r *Report) figure(name string, x float64) { r.Figures[name] = record.Round(x) }
+func (r *Report) figure(name string, x float64) { r.Figures[name] = round(x) }
 
-// rule sets the verdict. It returns true, for the rule that found it to return.
-func (r *Report) rule(v Verdict, summary string, try ...string) bool {
+// conclude sets the verdict. It returns true, for the rule that found it to return.
+func (r *Report) conclude(v Verdict, summary string, try ...string) bool {
 	r.Verdict, r.Summary, r.Try = v, summary, try
 	return true
+}
+
+// round keeps five figures of x, and makes 0 of what JSON can't hold.
+func round(x float64) float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0
+	}
+	if math.Abs(x) >= 1e5 { // a count stays exact
+		return math.Round(x)
+	}
+	x, _ = strconv.ParseFloat(fmt.Sprintf("%.5g", x), 64)
+	return x
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*min(1, max(0, share))) }

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/evidence"
-	"github.com/flyball-go/flyball/internal/record"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 )
 
 const (
@@ -59,8 +58,8 @@ func (j *judge) waiters(sites []*evidence.Site) (goroutines float64, waits int) 
 	return goroutines, waits
 }
 
-// name reports the first few sites, in the program's own code if it has any.
-func (j *judge) name(sites []*evidence.Site) {
+// reportSites names the first few sites, in the program's own code if it has any.
+func (j *judge) reportSites(sites []*evidence.Site) {
 	if own := slices.DeleteFunc(slices.Clone(sites), func(s *evidence.Site) bool { return !s.Own }); len(own) > 0 {
 		sites = own
 	}
@@ -69,7 +68,7 @@ func (j *judge) name(sites []*evidence.Site) {
 			continue
 		}
 		goroutines := s.Seconds / j.Traced.Busy.Weight
-		j.Report.Sites = append(j.Report.Sites, Site{s.What, s.Function, s.File, s.Line, s.Waits, record.Round(goroutines)})
+		j.Report.Sites = append(j.Report.Sites, Site{s.What, s.Function, s.File, s.Line, s.Waits, round(goroutines)})
 		j.Report.say("%s:%d: %s goroutines wait on average (%s in %s, %d times).", s.File, s.Line, amount(goroutines), s.What, s.Function, s.Waits)
 	}
 }
@@ -100,13 +99,13 @@ func (j *judge) contended() bool {
 		r := &j.Report
 		r.figure("contending", waiting)
 		r.say("Waits on %ss: %s a second, with %s of work for each.", cause, amount(float64(waits)/j.Traced.Busy.Weight), duration(turn))
-		j.name(sites)
+		j.reportSites(sites)
 		summary := fmt.Sprintf("the time goes on %ss.", cause)
 		if len(r.Sites) > 0 {
 			s := r.Sites[0]
 			summary = fmt.Sprintf("the time goes on %ss, most of all at %s:%d.", cause, s.File, s.Line)
 		}
-		return r.rule(Contended, summary, remedy(cause, switching))
+		return r.conclude(Contended, summary, remedy(cause, switching))
 	}
 	return false
 }

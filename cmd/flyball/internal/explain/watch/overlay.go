@@ -37,7 +37,10 @@ func withOverlay(dir string, args []string, at int) ([]string, error) {
 	query[pastDir(args, 1)] = "env"
 	out, err := exec.Command(query[0], append(query[1:], "-json", "GOROOT", "GOMODCACHE", "GOFLAGS")...).Output()
 	var env struct{ GOROOT, GOMODCACHE, GOFLAGS string }
-	if err != nil || json.Unmarshal(out, &env) != nil {
+	if err == nil {
+		err = json.Unmarshal(out, &env)
+	}
+	if err != nil {
 		return args, nil //nolint:nilerr // the go tool will say what is wrong when it is run
 	}
 	// The go tool takes one overlay, and none for the files of its module cache.

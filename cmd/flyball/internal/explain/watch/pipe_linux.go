@@ -9,7 +9,7 @@ import (
 // pipe returns one that keeps writes apart, where the kernel can.
 func pipe() (r, w *os.File, err error) {
 	var ends [2]int
-	if unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_DIRECT) != nil {
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_DIRECT); err != nil {
 		return os.Pipe()
 	}
 	// Each write takes a page, and the scheduler is locked while it writes a line.

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/runtimelog"
 )
 
 // interval is the milliseconds between scheduler lines. A shorter one judges briefer
@@ -33,7 +34,7 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 
 	debug := parseDebug(os.Getenv("GODEBUG"))
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env = append(os.Environ(), "GODEBUG="+debug.with(), ownDebug+"="+os.Getenv("GODEBUG"), "FLYBALL_RECORD="+filepath.Join(dir, recordingName))
+	cmd.Env = append(os.Environ(), "GODEBUG="+debug.withTraces(), ownDebug+"="+os.Getenv("GODEBUG"), "FLYBALL_RECORD="+filepath.Join(dir, recordingName))
 	cmd.Stdin, cmd.Stdout = os.Stdin, stdout
 
 	var logErr error
@@ -41,8 +42,9 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 		_, err := log.Write(text)
 		logErr = cmp.Or(logErr, err)
 	}
-	s := &sieve{program: os.Stderr, runtime: func(line []byte) {
-		if keep(line); debug.asked(line) {
+	s := &runtimelog.Sieve{Program: os.Stderr, Runtime: func(line []byte) {
+		keep(line)
+		if debug.asked(line) {
 			_, _ = os.Stderr.Write(line)
 		}
 	}}
@@ -54,7 +56,8 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 		}
 	}
 	ending, err := runSifted(cmd, sift)
-	if s.abandon(0); err == nil && logErr != nil {
+	s.Flush()
+	if err == nil && logErr != nil {
 		fmt.Fprintln(os.Stderr, "flyball explain: some of the runtime's lines were lost:", logErr)
 	}
 	return ending, err
@@ -74,8 +77,8 @@ func parseDebug(value string) debug {
 
 func (d debug) on(name string) bool { return d[name] > 0 }
 
-// with returns the user's GODEBUG with what it lacks. The last of a name counts.
-func (d debug) with() string {
+// withTraces returns the user's GODEBUG with what it lacks. The last of a name counts.
+func (d debug) withTraces() string {
 	value := os.Getenv("GODEBUG")
 	if !d.on("schedtrace") {
 		value += ",schedtrace=" + interval
@@ -88,7 +91,7 @@ func (d debug) with() string {
 
 // asked reports whether the user switched on lines of this kind.
 func (d debug) asked(line []byte) bool {
-	if bytes.HasPrefix(line, []byte("SCHED ")) {
+	if runtimelog.IsSample(line) {
 		return d.on("schedtrace")
 	}
 	return d.on("gctrace")

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// echo is how soon a second signal is taken for a copy of the first, as when one
+	// duplicateWithin is how soon a second signal is taken for a copy of the first, as when one
 	// goes to a process group and is also passed on.
-	echo = 500 * time.Millisecond
+	duplicateWithin = 500 * time.Millisecond
 
-	// lingering is how long to wait in all for more of standard error once the program
+	// drainTime is how long to wait in all for more of standard error once the program
 	// has ended. Something that it left in the background may never close the pipe.
-	lingering = 300 * time.Millisecond
+	drainTime = 300 * time.Millisecond
 )
 
 // An Ending is how a command ended.
@@ -51,12 +51,12 @@ func run(cmd *exec.Cmd, others func() []*os.Process) (Ending, error) {
 		select {
 		case s := <-signals:
 			again := !first.IsZero()
-			if again && time.Since(first) < echo {
+			if again && time.Since(first) < duplicateWithin {
 				continue
 			}
 			first = time.Now()
 			ending.Interrupt, _ = s.(syscall.Signal)
-			pass(s, again, cmd.Process, others())
+			forward(s, again, cmd.Process, others())
 		case err := <-ended:
 			if _, failed := errors.AsType[*exec.ExitError](err); err != nil && !failed {
 				return ending, err
@@ -70,9 +70,9 @@ func run(cmd *exec.Cmd, others func() []*os.Process) (Ending, error) {
 	}
 }
 
-// pass ignores errors: they mean that the process has ended, or on Windows that it
+// forward ignores errors: they mean that the process has ended, or on Windows that it
 // can't be signalled, and the console has told it already.
-func pass(s os.Signal, again bool, child *os.Process, probes []*os.Process) {
+func forward(s os.Signal, again bool, child *os.Process, probes []*os.Process) {
 	// Ctrl-C has gone to them all, and many programs take a second as "quit now".
 	if s != os.Interrupt || !onTerminal() {
 		for _, p := range probes {
@@ -127,9 +127,9 @@ func runSifted(cmd *exec.Cmd, sift func([]byte)) (Ending, error) {
 // drain stops when chunks closes, or has kept it waiting for long after the end. Time
 // spent in sift does not count, so a slow terminal loses nothing.
 func drain(chunks <-chan []byte, over *atomic.Bool, sift func([]byte)) {
-	tick := time.NewTicker(lingering / 4)
+	tick := time.NewTicker(drainTime / 4)
 	defer tick.Stop()
-	for waited := time.Duration(0); waited < lingering; {
+	for waited := time.Duration(0); waited < drainTime; {
 		var p []byte
 		began, late, open := time.Now(), over.Load(), true
 		select {
@@ -140,7 +140,7 @@ func drain(chunks <-chan []byte, over *atomic.Bool, sift func([]byte)) {
 			return
 		}
 		if late {
-			waited += min(time.Since(began), lingering/4) // a stall of this process is not a wait
+			waited += min(time.Since(began), drainTime/4) // a stall of this process is not a wait
 		}
 		sift(p)
 	}

@@ -28,15 +28,10 @@ type Run struct {
 // program, so go run and go test are left alone and told to start what they build
 // through probe: the words of a command that calls [Probe] with the words after them.
 func Command(dir string, args, probe []string, stdout io.Writer) (r Run, err error) {
-	if at := goVerb(args); at == 0 {
+	if at := goVerb(args); at > 0 {
+		r.Ending, err = runGoTool(dir, args, at, probe, stdout)
+	} else {
 		r.Ending, err = Probe(dir, args, stdout)
-	} else if args, err = withExec(args, at, probe); err == nil {
-		if args, err = withOverlay(dir, args, at); err != nil {
-			return r, err
-		}
-		cmd := exec.Command(args[0], args[1:]...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
-		r.Ending, err = run(cmd, func() []*os.Process { return probes(dir) })
 	}
 	if err != nil {
 		return r, err
@@ -55,6 +50,19 @@ func Command(dir string, args, probe []string, stdout io.Writer) (r Run, err err
 		}
 	}
 	return r, nil
+}
+
+func runGoTool(dir string, args []string, at int, probe []string, stdout io.Writer) (Ending, error) {
+	args, err := withExec(args, at, probe)
+	if err == nil {
+		args, err = withOverlay(dir, args, at)
+	}
+	if err != nil {
+		return Ending{}, err
+	}
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, os.Stderr
+	return run(cmd, func() []*os.Process { return probes(dir) })
 }
 
 // goVerb returns where -exec belongs in a go run or go test, and otherwise 0.

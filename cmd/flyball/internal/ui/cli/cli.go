@@ -63,7 +63,11 @@ also shares jobs among machines, and shows what holds a Go program back.`,
 // raise returns only if the process can't die of s.
 func raise(s os.Signal) {
 	signal.Reset(s)
-	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil {
+		return
+	}
+	if err := self.Signal(s); err == nil {
 		time.Sleep(time.Second) // another thread may be the one to receive it
 	}
 }

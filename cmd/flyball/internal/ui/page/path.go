@@ -23,7 +23,8 @@ func CheckPath(path string) error {
 	if err != nil {
 		return err
 	}
-	if err = f.Close(); missing != nil {
+	err = f.Close()
+	if missing != nil {
 		return os.Remove(path)
 	}
 	return err

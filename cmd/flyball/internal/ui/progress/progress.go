@@ -1,5 +1,10 @@
 // Package progress draws the live line of a run: how far it is, how fast it goes,
 // and what its limit is doing.
+//
+// It does not use mpb, which redraws by erasing the rows above the cursor. In a trial
+// of mpb v8.17 in tmux, that wiped a line written to standard output, and text with no
+// final newline even when it went through mpb's writer, which also holds output back
+// until the next frame. Jobs write both kinds.
 package progress
 
 import (

@@ -56,7 +56,10 @@ func openTerminal(f *os.File) (*terminal, bool) {
 		return nil, false
 	}
 	fd := int(f.Fd())
-	if !term.IsTerminal(fd) || !enableEscapes(fd) {
+	if !term.IsTerminal(fd) {
+		return nil, false
+	}
+	if err := enableEscapes(fd); err != nil {
 		return nil, false
 	}
 	width := func() int {

@@ -4,7 +4,7 @@ package progress
 
 import "golang.org/x/sys/unix"
 
-func enableEscapes(int) bool { return true }
+func enableEscapes(int) error { return nil }
 
 // inBackground reports whether another job of the shell has the terminal.
 func inBackground(fd int) bool {

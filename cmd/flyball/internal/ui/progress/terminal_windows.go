@@ -2,11 +2,12 @@ package progress
 
 import "golang.org/x/sys/windows"
 
-func enableEscapes(fd int) bool {
+func enableEscapes(fd int) error {
 	var mode uint32
-	console := windows.Handle(fd)
-	return windows.GetConsoleMode(console, &mode) == nil &&
-		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+	if err := windows.GetConsoleMode(windows.Handle(fd), &mode); err != nil {
+		return err
+	}
+	return windows.SetConsoleMode(windows.Handle(fd), mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING)
 }
 
 func inBackground(int) bool { return false }

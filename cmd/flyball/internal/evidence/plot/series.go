@@ -41,9 +41,7 @@ func (s *Series) Note(at, value float64, note string) {
 	if !(math.Abs(at) < 1e12 && math.Abs(value) < 1e18) {
 		return
 	}
-	if s.added++; s.buckets == nil {
-		s.buckets = make(map[int64]*bucket)
-	}
+	s.added++
 	s.put(sample{at, value, note})
 	for len(s.buckets) > maxBuckets {
 		old := s.buckets

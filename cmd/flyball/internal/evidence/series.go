@@ -1,7 +1,7 @@
 package evidence
 
 import (
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/plot"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/plot"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
 
@@ -9,7 +9,7 @@ import (
 // own, under the same names, and the plot keeps the finest of each.
 type runtimeSeries struct {
 	busy, queue, threads, blocked, heap, live, goal *plot.Series
-	collections                                     cadence
+	collections                                     rateSeries
 }
 
 func newRuntimeSeries(p *plot.Plot) runtimeSeries {
@@ -21,12 +21,12 @@ func newRuntimeSeries(p *plot.Plot) runtimeSeries {
 		heap:        p.Series(plot.Heap, page.Line, "heap", ""),
 		live:        p.Series(plot.Heap, page.Area, "live", ""),
 		goal:        p.Series(plot.Heap, page.Dashes, "goal", ""),
-		collections: cadence{series: p.Series(plot.Collections, page.Dots, "collections", "")},
+		collections: rateSeries{series: p.Series(plot.Collections, page.Dots, "collections", "")},
 	}
 }
 
-// A cadence plots how many things happen a second.
-type cadence struct {
+// A rateSeries plots how many things happen a second.
+type rateSeries struct {
 	series *plot.Series
 	since  float64
 	count  int
@@ -34,13 +34,14 @@ type cadence struct {
 }
 
 // add counts n that have happened since it was last called.
-func (c *cadence) add(at float64, n int) {
+func (c *rateSeries) add(at float64, n int) {
 	const window = 0.05 // seconds; a shorter one plots mostly noise
 	if !c.begun || at < c.since {
 		c.begun, c.since, c.count = true, at, 0
 		return
 	}
-	if c.count += n; at-c.since >= window {
+	c.count += n
+	if at-c.since >= window {
 		c.series.Add(at, float64(c.count)/(at-c.since))
 		c.since, c.count = at, 0
 	}

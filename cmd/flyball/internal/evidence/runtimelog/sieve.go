@@ -1,4 +1,4 @@
-package watch
+package runtimelog
 
 import (
 	"bytes"
@@ -7,46 +7,28 @@ import (
 	"unicode"
 )
 
-// The shapes of the runtime's lines in Go 1.17 to 1.26. # is a number, and * a list of them.
-var shapes = slices.Concat(
-	product([]string{"SCHED #ms: gomaxprocs=# idleprocs=# threads=# spinningthreads=#"}, []string{"", " needspinning=#"},
-		[]string{" idlethreads=# runqueue=# [*]"}, []string{"\n", " schedticks=[*]\n"}),
-	product([]string{"gc # @#s #%"}, []string{"", " (checking for goroutine leaks)"},
-		[]string{": #+#+# ms clock, #+#/#/#+# ms cpu, #->#-># MB, # MB goal, "}, []string{"", "# MB stacks, # MB globals, "},
-		[]string{"# P\n", "# P (forced)\n"}),
-	[]string{"GC forced\n"}, // after two minutes with no collection
-)
-
-func product(parts ...[]string) []string {
-	all := []string{""}
-	for _, choices := range parts {
-		var longer []string
-		for _, head := range all {
-			for _, c := range choices {
-				longer = append(longer, head+c)
-			}
-		}
-		all = longer
-	}
-	return all
-}
+var shapes = slices.Concat(schedLine.shapes(), gcLine.shapes(), []string{forcedLine})
 
 const (
 	// sure is how many bytes must fit a shape before they are surely the runtime's.
 	// Fewer would take a program's own words for them.
 	sure = 20
 
+	// sureOfMore is the same for text that goes on with a line that is under way.
+	sureOfMore = 8
+
 	maxOpen = 8       // lines under way; more are from processes that died in mid-line
 	maxText = 1 << 16 // bytes in one
 )
 
-// A sieve parts the runtime's lines from the rest of standard error. The runtime
+// A Sieve parts the runtime's lines from the rest of standard error. The runtime
 // writes a line in dozens of pieces, between which may come the program's own text
 // or another such line, so the sieve follows each line's shape across writes.
-type sieve struct {
-	runtime func(line []byte)
-	program io.Writer
-	open    []partial // the newest first
+type Sieve struct {
+	Runtime func(line []byte)
+	Program io.Writer
+
+	open []partial // the newest first
 }
 
 // A partial is the start of a line of the runtime's.
@@ -74,9 +56,8 @@ func (l partial) extend(p []byte) (partial, int) {
 }
 
 func step(shape string, b byte) (rest string, ok bool) {
-	digit := '0' <= b && b <= '9'
 	switch {
-	case shape[0] == '#' && (digit || b == '.'), shape[0] == '*' && (digit || b == ' '):
+	case shape[0] == '#' && (isDigit(b) || b == '.'), shape[0] == '*' && (isDigit(b) || b == ' '):
 		return shape, true
 	case shape[0] == '#', shape[0] == '*':
 		shape = shape[1:]
@@ -93,7 +74,8 @@ func (l partial) claim(p []byte, least int) (partial, int) {
 	if n == len(p) || longer.complete() {
 		return longer, n
 	}
-	if n = len(bytes.TrimRight(p[:n], "0123456789.")); n < least || !bytes.ContainsFunc(p[:n], unicode.IsLetter) {
+	n = len(bytes.TrimRight(p[:n], "0123456789."))
+	if n < least || !bytes.ContainsFunc(p[:n], unicode.IsLetter) {
 		return l, 0
 	}
 	return l.extend(p[:n])
@@ -101,7 +83,7 @@ func (l partial) claim(p []byte, least int) (partial, int) {
 
 // Write is exact if each p is one write of the process's, and otherwise errs only
 // where the program wrote in the middle of a line.
-func (s *sieve) Write(p []byte) (int, error) {
+func (s *Sieve) Write(p []byte) (int, error) {
 	var own []byte
 	for rest := p; len(rest) > 0; {
 		n := s.take(rest, len(own) == 0 || own[len(own)-1] == '\n')
@@ -114,15 +96,16 @@ func (s *sieve) Write(p []byte) (int, error) {
 	if len(own) == 0 {
 		return len(p), nil
 	}
-	_, err := s.program.Write(own)
+	_, err := s.Program.Write(own)
 	return len(p), err
 }
 
 // take returns how much of the start of p is the runtime's.
-func (s *sieve) take(p []byte, fresh bool) int {
-	if bytes.HasPrefix(p, []byte("SCHED ")) || bytes.HasPrefix(p, []byte("gc ")) || isForced(p) {
+func (s *Sieve) take(p []byte, fresh bool) int {
+	if IsSample(p) || bytes.HasPrefix(p, []byte(gcStart)) || isForced(p) {
 		if l, n := (partial{rest: shapes}).claim(p, sure); n >= sure || n > 0 && fresh {
-			if s.open = slices.Insert(s.open, 0, l); len(s.open) > maxOpen {
+			s.open = slices.Insert(s.open, 0, l)
+			if len(s.open) > maxOpen {
 				s.abandon(maxOpen)
 			}
 			s.finish(0)
@@ -130,7 +113,7 @@ func (s *sieve) take(p []byte, fresh bool) int {
 		}
 	}
 	for i, l := range s.open {
-		if longer, n := l.claim(p, 8); n > 0 {
+		if longer, n := l.claim(p, sureOfMore); n > 0 {
 			s.open[i] = longer
 			s.finish(i)
 			return n
@@ -142,21 +125,24 @@ func (s *sieve) take(p []byte, fresh bool) int {
 // isForced reports whether p begins with the whole of that line, which is too short
 // to be sure of in part. Its newline may come in another write.
 func isForced(p []byte) bool {
-	return bytes.HasPrefix(p, []byte("GC forced\n")) || string(p) == "GC forced"
+	return bytes.HasPrefix(p, []byte(forcedLine)) || string(p) == forcedLine[:len(forcedLine)-1]
 }
 
-func (s *sieve) finish(i int) {
+func (s *Sieve) finish(i int) {
 	if s.open[i].complete() {
-		s.runtime(s.open[i].text)
+		s.Runtime(s.open[i].text)
 		s.open = slices.Delete(s.open, i, i+1)
 	}
 }
 
+// Flush ends the input. Of any line under way, it gives back what may be the program's.
+func (s *Sieve) Flush() { s.abandon(0) }
+
 // abandon drops the open lines from i on, and gives back what may be the program's.
-func (s *sieve) abandon(i int) {
+func (s *Sieve) abandon(i int) {
 	for _, l := range slices.Backward(s.open[i:]) {
 		if !bytes.ContainsAny(l.text, "=@") {
-			_, _ = s.program.Write(l.text) // the next write, if any, meets the same error
+			_, _ = s.Program.Write(l.text) // the next write, if any, meets the same error
 		}
 	}
 	s.open = s.open[:i]
@@ -168,7 +154,7 @@ func ownLength(p []byte) int {
 	if i := bytes.IndexByte(p, '\n'); i >= 0 {
 		p = p[:i+1]
 	}
-	for _, start := range []string{"SCHED ", "gc "} {
+	for _, start := range []string{schedStart, gcStart} {
 		if i := bytes.Index(p[1:], []byte(start)); i >= 0 {
 			p = p[:i+1]
 		}

@@ -41,7 +41,7 @@ func fromJSON(line []byte) []byte {
 		}
 		var message string
 		open := bytes.LastIndex(before, []byte(`"`))
-		if open >= 0 && json.NewDecoder(bytes.NewReader(line[open:])).Decode(&message) == nil {
+		if err := json.NewDecoder(bytes.NewReader(line[max(open, 0):])).Decode(&message); err == nil {
 			return []byte(message)
 		}
 	}

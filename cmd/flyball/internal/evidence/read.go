@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,11 +19,23 @@ var ErrNothing = errors.New(`found nothing to explain. Looked for, as they are o
   scheduler lines        "SCHED 100ms: gomaxprocs=...", from GODEBUG=schedtrace=100
   collector lines        "gc 1 @0.012s 2%: ...", from GODEBUG=gctrace=1
   a Go execution trace   from runtime/trace or go test -trace
-The runtime writes its lines to standard error`)
+The runtime writes its lines to standard error. Text must be UTF-8, or UTF-16 with a
+byte-order mark, and each object of a recording must be on a line of its own.
+A file packed with zstd, xz or zip must be unpacked first`)
 
 // maxLine is the most of a line that is looked at in one piece. The longest that
 // matters, a scheduler line, has about 12 bytes for each processor.
 const maxLine = 256 << 10
+
+// ReadFile is Read for the file at path.
+func (e *Evidence) ReadFile(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return e.Read(path, f)
+}
 
 // Read adds what r holds, which it tells by content. The name is for notes.
 func (e *Evidence) Read(name string, r io.Reader) error {
@@ -41,27 +54,7 @@ func (e *Evidence) Read(name string, r io.Reader) error {
 	if bytes.HasPrefix(head, []byte("go 1.")) && bytes.Contains(head, []byte(" trace\x00")) {
 		return e.readTrace(name, in)
 	}
-	hint := hintFor(head)
-	if err = e.readText(name, in); errors.Is(err, ErrNothing) && hint != "" {
-		return fmt.Errorf("%w\n%s", err, hint)
-	}
-	return err
-}
-
-// hintFor says what to do with a file that starts with head and proves unreadable.
-func hintFor(head []byte) string {
-	for magic, format := range map[string]string{"\x28\xb5\x2f\xfd": "zstd", "\xfd7zXZ": "xz", "BZh": "bzip2", "PK\x03\x04": "zip", "\x1f\x8b": "gzip twice"} {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return "This file is packed with " + format + ": unpack it first"
-		}
-	}
-	if bytes.HasPrefix(bytes.Join(bytes.Fields(head), nil), []byte("[{")) || bytes.HasPrefix(head, []byte("{\n")) {
-		return "If this JSON is a recording, put each object on a line of its own"
-	}
-	if len(head) > 3 && (head[0]|head[2] == 0) != (head[1]|head[3] == 0) {
-		return "This file looks like UTF-16 with no byte-order mark: convert it to UTF-8"
-	}
-	return ""
+	return e.readText(name, in)
 }
 
 func (e *Evidence) readText(name string, r io.Reader) error {

@@ -43,7 +43,7 @@ type Plot struct{ series []*Series }
 
 // Series adds an empty series. Those of one limiter have its name as their group.
 func (p *Plot) Series(panel Panel, style page.Style, name, group string) *Series {
-	s := &Series{panel: panel, look: page.Series{Name: name, Style: style, Group: group}, width: finest}
+	s := &Series{panel: panel, look: page.Series{Name: name, Style: style, Group: group}, width: finest, buckets: map[int64]*bucket{}}
 	p.series = append(p.series, s)
 	return s
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/plot"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/plot"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
 

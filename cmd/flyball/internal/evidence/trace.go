@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/exp/trace"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/plot"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/plot"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
 )
 
@@ -17,7 +17,7 @@ type traceReader struct {
 	*Evidence
 	began   trace.Time
 	now     float64
-	events  int
+	begun   bool
 	procs   float64
 	stated  bool    // procs is GOMAXPROCS, which x/exp/trace drops from the start of old traces
 	stopped float64 // when the collector stopped the world, or 0
@@ -62,7 +62,8 @@ func (r *traceReader) readEvents(in io.Reader) (err error) {
 	events, err := trace.NewReader(in)
 	for err == nil {
 		var ev trace.Event
-		if ev, err = events.ReadEvent(); err == nil {
+		ev, err = events.ReadEvent()
+		if err == nil {
 			r.event(ev)
 		}
 	}
@@ -73,8 +74,8 @@ func (r *traceReader) readEvents(in io.Reader) (err error) {
 }
 
 func (r *traceReader) event(ev trace.Event) {
-	if r.events++; r.events == 1 {
-		r.began = ev.Time()
+	if !r.begun {
+		r.began, r.begun = ev.Time(), true
 	}
 	r.advance(max(r.now, ev.Time().Sub(r.began).Seconds()))
 	switch ev.Kind() {
@@ -109,7 +110,8 @@ func (r *traceReader) advance(now float64) {
 		r.alone += now - r.now
 	}
 	r.drawnRunning += float64(r.count[trace.GoRunning]) * (now - r.now)
-	if r.now = now; now-r.drawnAt < step || r.procs == 0 {
+	r.now = now
+	if now-r.drawnAt < step || r.procs == 0 {
 		return
 	}
 	r.busy.Add(now, r.drawnRunning/(now-r.drawnAt)/r.procs)
@@ -150,7 +152,8 @@ func (r *traceReader) decision(message string) {
 	name, rest, _ := strings.Cut(message, ": limit ")
 	number, reason, _ := strings.Cut(rest, ": ")
 	limit, err := strconv.Atoi(number)
-	if name = label(name); err != nil || r.limits[name] == nil && len(r.limits) >= maxLimiters {
+	name = label(name)
+	if err != nil || r.limits[name] == nil && len(r.limits) >= maxLimiters {
 		return
 	}
 	if r.limits[name] == nil {
@@ -161,7 +164,8 @@ func (r *traceReader) decision(message string) {
 
 func (r *traceReader) finish() {
 	for id, g := range r.goroutines {
-		if r.settle(id); g.site != nil && (g.site.Cause == Lock || g.site.Cause == Call) { // other endless waits are idle goroutines
+		r.settle(id)
+		if g.site != nil && (g.site.Cause == Lock || g.site.Cause == Call) { // other endless waits are idle goroutines
 			g.site.Seconds += r.now - g.waitingSince
 		}
 	}

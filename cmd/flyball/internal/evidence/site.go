@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/exp/trace"
@@ -89,7 +90,8 @@ func locate(reason string, stack trace.Stack) place {
 	if p.Cause == Channel && hasPrefix(outer.Func, clients...) {
 		p.Cause, p.What = Network, "network"
 	}
-	if p.Own = own.Func != ""; !p.Own {
+	p.Own = own.Func != ""
+	if !p.Own {
 		own = outer
 	}
 	p.What, p.Function, p.File, p.Line = label(p.What), label(own.Func), label(own.File), int(own.Line)
@@ -112,10 +114,5 @@ func standard(function string) bool {
 }
 
 func hasPrefix(s string, prefixes ...string) bool {
-	for _, p := range prefixes {
-		if strings.HasPrefix(s, p) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
 }

@@ -6,9 +6,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/plot"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/plot"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
-	"github.com/flyball-go/flyball/internal/record"
 )
 
 // maxLimiters is how many limiters, and stages, are kept apart. Each takes up to
@@ -20,7 +19,6 @@ const maxLimiters = 32
 type Limiter struct {
 	Name    string
 	Seconds float64
-	Reason  string // for the last decision
 
 	Limit, Running Mean
 	Rate           Mean // items a second by the clock, idle time included
@@ -32,11 +30,11 @@ type Limiter struct {
 	NoRoom Mean // that it was all that memory had room for
 	Paced  Mean
 
-	Tasks, Refused int
-	Levels         [48]Level // by half octaves of concurrency
+	Refused int
+	Levels  [48]Level // by half octaves of concurrency
 
 	limit, running, latency *plot.Series
-	rate                    cadence
+	rate                    rateSeries
 }
 
 // A Level is what a limiter measured at about one concurrency, weighted by tasks.
@@ -49,19 +47,19 @@ type Stage struct {
 	Starved, Busy, Blocked float64
 	Limiter                *Limiter // nil if it decided nothing
 
-	rate cadence // for one that never meets its limit, and so stops deciding
+	rate rateSeries // for one that never meets its limit, and so stops deciding
 }
 
 // Seconds is how long the stage ran.
 func (s *Stage) Seconds() float64 { return s.Starved + s.Busy + s.Blocked }
 
-type decided struct {
+type lastDecision struct {
 	at   time.Time
 	done int64
 	by   *Limiter
 }
 
-func limiterName(l record.Line) string {
+func limiterName(l entry) string {
 	return cmp.Or(label(l.Name), fmt.Sprint("limiter ", l.ID))
 }
 
@@ -74,7 +72,7 @@ func (r *recordingReader) limiter(e *Evidence, name string) *Limiter {
 			Name:    name,
 			running: p.Series(plot.Limit, page.Area, name+": in flight", name),
 			limit:   p.Series(plot.Limit, page.Steps, name+": limit", name),
-			rate:    cadence{series: p.Series(plot.Throughput, page.Line, name, name)},
+			rate:    rateSeries{series: p.Series(plot.Throughput, page.Line, name, name)},
 			latency: p.Series(plot.Latency, page.Line, name, name),
 		}
 		e.Limiters = append(e.Limiters, r.limiters[name])
@@ -84,10 +82,11 @@ func (r *recordingReader) limiter(e *Evidence, name string) *Limiter {
 
 // decision counts a line for the time since the limiter's last, since decisions that
 // change nothing are mostly left out.
-func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
+func (r *recordingReader) decision(e *Evidence, line entry, at float64) {
 	o, d, l := line.Observed, line.Decision, r.limiter(e, limiterName(line))
 	seconds, done := max(0, o.Elapsed), 0
-	if last, ok := r.decided.swap(identity{pid: line.PID, id: line.ID}, decided{line.Time, o.Done, l}); ok && o.Limit > 0 {
+	last, ok := r.decided.swap(identity{pid: line.PID, id: line.ID}, lastDecision{line.Time, o.Done, l})
+	if ok && o.Limit > 0 {
 		// o.Rate would not do: it leaves out the time that a stage is starved or blocked.
 		gap := line.Time.Sub(last.at).Seconds()
 		seconds, done = max(seconds, gap), int(max(0, o.Done-last.done))
@@ -96,8 +95,8 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 		}
 	}
 	l.rate.add(at, done)
-	l.Seconds, l.Reason = l.Seconds+seconds, label(d.Reason)
-	l.Tasks, l.Refused = l.Tasks+o.Tasks, l.Refused+o.Refused
+	l.Seconds += seconds
+	l.Refused += o.Refused
 	l.Limit.Add(float64(o.Limit), seconds)
 	running := cmp.Or(o.Concurrency, float64(o.Running)) // the latter is taken just as a task has ended
 	l.Running.Add(running, seconds)
@@ -108,7 +107,7 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	// The law tries lower limits now and then, and the guard's ceiling flutters.
 	l.NoRoom.Add(one(o.Fits > 0 && 4*o.Limit >= 3*o.Fits && o.Bound), seconds)
 
-	l.limit.Note(at, float64(d.Limit), l.Reason)
+	l.limit.Note(at, float64(d.Limit), label(d.Reason))
 	l.running.Add(at, running)
 	if o.Tasks > 0 {
 		l.Latency.Add(o.Latency, seconds)
@@ -129,12 +128,12 @@ func (r *recordingReader) decision(e *Evidence, line record.Line, at float64) {
 	}
 }
 
-func (r *recordingReader) stage(e *Evidence, line record.Line, at float64) {
+func (r *recordingReader) stage(e *Evidence, line entry, at float64) {
 	now, name := *line.Stage, label(line.Name)
 	drawn := name                                          // as its limiter is, so that the two make one line
 	if name == "" || name == "Stream" || name == "Batch" { // no WithName
 		name = fmt.Sprint(cmp.Or(name, "stage"), " ", now.Number)
-		drawn = limiterName(record.Line{ID: line.ID})
+		drawn = limiterName(entry{ID: line.ID})
 	}
 	s := r.stages[name]
 	if s == nil && len(r.stages) >= maxLimiters {
@@ -151,7 +150,7 @@ func (r *recordingReader) stage(e *Evidence, line record.Line, at float64) {
 	}
 	last, _ := r.staged.swap(identity{line.PID, line.ID, now.Number}, now)
 	if now.Starved < last.Starved || now.Busy < last.Busy || now.Blocked < last.Blocked { // it has run again
-		last = record.Stage{}
+		last = stageTotals{}
 	}
 	s.rate.add(at, max(0, now.Items-last.Items))
 	s.Starved += max(0, now.Starved-last.Starved)

@@ -9,9 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/plot"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence/plot"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/page"
-	"github.com/flyball-go/flyball/internal/record"
 )
 
 // maxRemembered is how many limiters' or processes' last lines are kept. Forgetting
@@ -26,9 +25,9 @@ type recordingReader struct {
 
 	limiters map[string]*Limiter
 	stages   map[string]*Stage
-	decided  recent[decided]
-	staged   recent[record.Stage]
-	sampled  recent[record.Line]
+	decided  recent[lastDecision]
+	staged   recent[stageTotals]
+	sampled  recent[entry]
 
 	cpu, setPoint *plot.Series
 	runtimeSeries
@@ -40,7 +39,8 @@ type identity struct{ pid, id, stage int }
 type recent[T any] map[identity]T
 
 func (r *recent[T]) swap(who identity, next T) (last T, ok bool) {
-	if last, ok = (*r)[who]; *r == nil || len(*r) > maxRemembered {
+	last, ok = (*r)[who]
+	if *r == nil || len(*r) > maxRemembered {
 		*r = make(recent[T])
 	}
 	(*r)[who] = next
@@ -61,9 +61,9 @@ func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
 	}
 	l, err := r.decode(text[open:])
 	switch {
-	case l.Version > record.Version && (first || l.PID != 0):
-		return false, fmt.Errorf("the recording is of version %d, and this flyball reads up to version %d: use a newer flyball", l.Version, record.Version)
-	case err != nil || l.Version != record.Version || l.Time.IsZero() || !sane(l):
+	case l.Version > recordingVersion && (first || l.PID != 0):
+		return false, fmt.Errorf("the recording is of version %d, and this flyball reads up to version %d: use a newer flyball", l.Version, recordingVersion)
+	case err != nil || !l.valid():
 		if first {
 			r.damaged, r.damage = r.damaged+1, cmp.Or(err, errors.New("its version, time or a figure is missing or impossible"))
 		}
@@ -75,34 +75,13 @@ func (r *recordingReader) line(e *Evidence, text []byte) (bool, error) {
 
 // decode reads the object that text starts with. This is most of the time that a
 // recording takes, and encoding/json takes nearly twice as long.
-func (r *recordingReader) decode(text []byte) (l record.Line, err error) {
+func (r *recordingReader) decode(text []byte) (l entry, err error) {
 	r.decoder.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	err = json.UnmarshalDecode(&r.decoder, &l)
 	return l, err
 }
 
-// sane reports whether l's figures are such as record.Round lets through, so that
-// their sums stay finite.
-func sane(l record.Line) bool {
-	var figures []float64
-	if o := l.Observed; o != nil {
-		figures = append(figures, o.Elapsed, o.Concurrency, o.Rate, o.Latency, o.CPU, o.Cores)
-	}
-	if s := l.Stage; s != nil {
-		figures = append(figures, s.Starved, s.Busy, s.Blocked)
-	}
-	if rt := l.Runtime; rt != nil {
-		figures = append(figures, rt.Collecting)
-	}
-	for _, x := range figures {
-		if x < -1 || x > 1e18 {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *recordingReader) add(e *Evidence, l record.Line) {
+func (r *recordingReader) add(e *Evidence, l entry) {
 	if p := &e.plot; r.cpu == nil {
 		r.limiters, r.stages = make(map[string]*Limiter), make(map[string]*Stage)
 		r.cpu = p.Series(plot.CPU, page.Line, "CPU", "")
@@ -126,7 +105,7 @@ func (r *recordingReader) add(e *Evidence, l record.Line) {
 	}
 }
 
-func (r *recordingReader) runtime(e *Evidence, l record.Line, at float64) {
+func (r *recordingReader) runtime(e *Evidence, l entry, at float64) {
 	now, rt := l.Runtime, &e.Recorded
 	rt.Queue.Add(float64(now.Runnable), 1)
 	rt.Threads.Add(float64(now.Threads), 1)

@@ -1,4 +1,4 @@
-package watch
+package runtimelog
 
 import (
 	"math/rand/v2"
@@ -19,11 +19,11 @@ var programLines = []string{"2026/01/02 served\n", "42\n", "\n", " indented\n", 
 
 func sift(writes ...string) (runtime []string, program string) {
 	var own strings.Builder
-	s := &sieve{program: &own, runtime: func(line []byte) { runtime = append(runtime, string(line)) }}
+	s := &Sieve{Program: &own, Runtime: func(line []byte) { runtime = append(runtime, string(line)) }}
 	for _, w := range writes {
 		_, _ = s.Write([]byte(w))
 	}
-	s.abandon(0)
+	s.Flush()
 	return runtime, own.String()
 }
 
