@@ -35,6 +35,14 @@ type StageStats struct {
 
 	State                  StageState    // the one that it has spent the longest in
 	Starved, Busy, Blocked time.Duration // how long it has spent in each
+
+	Total StageTotals // of this run and all before it
+}
+
+// StageTotals add up every run of a stage, so they never fall.
+type StageTotals struct {
+	Items                  int64
+	Starved, Busy, Blocked time.Duration // time in which runs overlap counts once
 }
 
 func (s StageStats) String() string {
@@ -50,6 +58,10 @@ func (m *Monitor) Stages() []StageStats {
 		s := StageStats{
 			Name: r.Name, Items: r.Items, Limit: r.Limit, Batch: r.Batch, Buffered: r.Buffered, Buffer: r.Buffer,
 			Starved: r.Time[engine.Starved], Busy: r.Time[engine.Busy], Blocked: r.Time[engine.Blocked],
+			Total: StageTotals{
+				Items:   r.TotalItems,
+				Starved: r.TotalTime[engine.Starved], Busy: r.TotalTime[engine.Busy], Blocked: r.TotalTime[engine.Blocked],
+			},
 		}
 		if total := s.Starved + s.Busy + s.Blocked; total > 0 {
 			s.Rate = float64(s.Items) / total.Seconds()

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/measure"
+	"github.com/flyball-go/flyball/metrics"
 )
 
 // Sources are what is measured. Series have the name from [flyball.WithName] as an
@@ -25,30 +25,31 @@ type Sources struct {
 // nothing between collections.
 func Register(p metric.MeterProvider, s Sources) (metric.Registration, error) {
 	meter := p.Meter("github.com/flyball-go/flyball/flyotel")
-	var instruments [len(measure.Metrics)]metric.Float64Observable
+	instruments := map[metrics.Metric]metric.Float64Observable{}
 	var all []metric.Observable
-	for i, m := range measure.Metrics {
-		var err error
-		if instruments[i], err = instrument(meter, m); err != nil {
+	for _, m := range metrics.All() {
+		in, err := instrument(meter, m)
+		if err != nil {
 			return nil, fmt.Errorf("flyotel: %w", err)
 		}
-		all = append(all, instruments[i])
+		instruments[m] = in
+		all = append(all, in)
 	}
-	totals := &measure.Totals{Sources: measure.Sources(s)}
+	totals := &metrics.Totals{Sources: metrics.Sources{Limiters: s.Limiters, Sets: s.Sets, Monitors: s.Monitors}}
 	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		for series, v := range totals.Read() {
-			m := measure.Metrics[series.Metric]
-			attributes := []attribute.KeyValue{attribute.String("flyball."+m.Subject+".name", series.Subject)}
+			m := series.Metric
+			attributes := []attribute.KeyValue{attribute.String("flyball."+m.Subject+".name", series.Name)}
 			if m.Kind != "" {
 				attributes = append(attributes, attribute.String("flyball."+m.Subject+"."+m.Kind, series.Kind))
 			}
-			o.ObserveFloat64(instruments[series.Metric], v, metric.WithAttributes(attributes...))
+			o.ObserveFloat64(instruments[m], v, metric.WithAttributes(attributes...))
 		}
 		return nil
 	}, all...)
 }
 
-func instrument(meter metric.Meter, m measure.Metric) (metric.Float64Observable, error) {
+func instrument(meter metric.Meter, m metrics.Metric) (metric.Float64Observable, error) {
 	name, unit, help := "flyball."+m.OTel, metric.WithUnit(m.Unit), metric.WithDescription(m.Help)
 	if m.Counter {
 		return meter.Float64ObservableCounter(name, unit, help)

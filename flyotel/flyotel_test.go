@@ -81,17 +81,19 @@ func TestCountersNeverFall(t *testing.T) {
 	if _, err := flyotel.Register(sdk.NewMeterProvider(sdk.WithReader(reader)), sources); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range []struct{ items, attempts int }{{1000, 1005}, {10, 10}} {
+	for _, c := range []struct{ runs, items, attempts int }{{1, 1000, 1005}, {1, 10, 10}, {3, 10, 0}} {
 		items, done = c.items, int64(c.items)
-		for _, err := range stream.All(t.Context()) {
-			if err != nil {
-				t.Fatal(err)
+		for range c.runs {
+			for _, err := range stream.All(t.Context()) {
+				if err != nil {
+					t.Fatal(err)
+				}
 			}
 		}
 		got := collect(reader)
-		if got["flyball.stage.items flyball.stage.name=Stream"] != float64(c.items) ||
+		if got["flyball.stage.items flyball.stage.name=Stream"] != float64(c.runs*c.items) ||
 			got["flyball.limiter.attempts flyball.limiter.name=host,flyball.limiter.outcome=succeeded"] != float64(c.attempts) {
-			t.Errorf("after a run of %d, got %v", c.items, got)
+			t.Errorf("after %d runs of %d, got %v", c.runs, c.items, got)
 		}
 		for name, delta := range got {
 			if strings.HasPrefix(name, "flyball.stage.time") && delta < 0 {

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/flyball-go/flyball"
-	"github.com/flyball-go/flyball/internal/measure"
+	"github.com/flyball-go/flyball/metrics"
 )
 
 // A Collector is a [prometheus.Collector]. It reads its sources at each scrape, and
@@ -19,9 +19,10 @@ type Collector struct {
 	Monitors []*flyball.Monitor
 }
 
-var descs = func() (descs [len(measure.Metrics)]*prometheus.Desc) {
-	for i, m := range measure.Metrics {
-		descs[i] = prometheus.NewDesc("flyball_"+m.Prometheus, m.Help, labels(m.Subject, m.Kind), nil)
+var descs = func() map[metrics.Metric]*prometheus.Desc {
+	descs := map[metrics.Metric]*prometheus.Desc{}
+	for _, m := range metrics.All() {
+		descs[m] = prometheus.NewDesc("flyball_"+m.Prometheus, m.Help, labels(m.Subject, m.Kind), nil)
 	}
 	return descs
 }()
@@ -42,11 +43,12 @@ func (Collector) Describe(out chan<- *prometheus.Desc) {
 
 // Collect implements [prometheus.Collector].
 func (c Collector) Collect(out chan<- prometheus.Metric) {
-	for s, v := range measure.Sources(c).Read() {
+	sources := metrics.Sources{Limiters: c.Limiters, Sets: c.Sets, Monitors: c.Monitors}
+	for s, v := range sources.Read() {
 		kind := prometheus.GaugeValue
-		if measure.Metrics[s.Metric].Counter {
+		if s.Metric.Counter {
 			kind = prometheus.CounterValue
 		}
-		out <- prometheus.MustNewConstMetric(descs[s.Metric], kind, v, labels(s.Subject, s.Kind)...)
+		out <- prometheus.MustNewConstMetric(descs[s.Metric], kind, v, labels(s.Name, s.Kind)...)
 	}
 }

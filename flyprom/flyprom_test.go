@@ -38,11 +38,15 @@ func Example() {
 func TestScrape(t *testing.T) {
 	var m flyball.Monitor
 	same := func(_ context.Context, i int) (int, error) { return i, nil }
-	for _, err := range flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithName("parse")).All(t.Context()) {
-		if err != nil {
-			t.Fatal(err)
+	stream := flyball.Stream(flyball.FromSlice(make([]int, 7)), same, flyball.WithMonitor(&m), flyball.WithName("parse"))
+	run := func() {
+		for _, err := range stream.All(t.Context()) {
+			if err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
+	run()
 	twins := func() []flyball.Stats {
 		return []flyball.Stats{{Name: "a\"\n\xff", Refused: 2}, {Name: "a\"\n\xfe", Refused: 3}, {Waiting: 9}}
 	}
@@ -62,5 +66,11 @@ func TestScrape(t *testing.T) {
 	}
 	if problems, err := promlint.New(strings.NewReader(page)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("against Prometheus's conventions: %v, %v", problems, err)
+	}
+
+	run()
+	run()
+	if page := scrape(registry); !strings.Contains(page, `flyball_stage_items_total{stage="parse"} 21`) {
+		t.Errorf("after two more runs:\n%s", page)
 	}
 }

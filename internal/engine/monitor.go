@@ -30,6 +30,9 @@ type Reading struct {
 	Name                                  string
 	Items, Limit, Batch, Buffered, Buffer int
 	Time                                  [Blocked + 1]time.Duration // in each State
+
+	TotalItems int64 // of every run
+	TotalTime  [Blocked + 1]time.Duration
 }
 
 // Read returns a reading of each stage, in the order they were built.
@@ -59,6 +62,7 @@ type stageMeter struct {
 	mu    sync.Mutex
 	stats Reading
 	gate  *gate.Gate
+	runs  int // under way
 	state State
 	since time.Duration
 }
@@ -67,7 +71,10 @@ func (m *stageMeter) begin(g *gate.Gate) {
 	if m != nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.stats, m.gate, m.state, m.since = Reading{Name: m.stats.Name}, g, Starved, gate.Now()
+		m.enter(Starved)
+		m.stats = Reading{Name: m.stats.Name, TotalItems: m.stats.TotalItems, TotalTime: m.stats.TotalTime}
+		m.gate = g
+		m.runs++
 	}
 }
 
@@ -75,13 +82,17 @@ func (m *stageMeter) end() {
 	if m != nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.enter(stopped)
+		m.runs--
+		if m.runs == 0 {
+			m.enter(stopped)
+		}
 	}
 }
 
 func (m *stageMeter) enter(state State) {
 	now := gate.Now()
 	m.stats.Time[m.state] += now - m.since
+	m.stats.TotalTime[m.state] += now - m.since
 	m.state, m.since = state, now
 }
 
@@ -115,6 +126,8 @@ func (s *stage[T, R]) note() {
 	if m.state != stopped && m.state != state {
 		m.enter(state)
 	}
+	m.stats.TotalItems += int64(s.consumed - s.entry.counted)
+	s.entry.counted = s.consumed
 	m.stats.Items, m.stats.Batch = s.consumed, s.size
 	m.stats.Buffered, m.stats.Buffer = s.read-s.consumed, s.window.limit(s.ahead())
 }
@@ -123,11 +136,12 @@ func (s *stage[T, R]) note() {
 // shows a change of bottleneck sooner, in a larger file.
 const stageGap = 100 * time.Millisecond
 
-// A stageEntry is a stage's place in a recording.
+// A stageEntry is what one run of a stage has told its meter and its recording.
 type stageEntry struct {
-	name   string
-	number int
-	at     time.Duration
+	name    string
+	number  int
+	at      time.Duration // of its latest line
+	counted int           // items that are in the meter's total
 }
 
 // record writes the stage's state, if it has not done so within gap.
