@@ -112,11 +112,18 @@ func (p Permit) Retry(err error, refusals int) (wait time.Duration, again bool) 
 }
 
 // A Backoff spaces the attempts at an item, for code that counts them itself. The
-// zero value is that of loops: from 10 ms up to 2 s.
+// zero value is that of loops: from 10 ms up to 2 s. With no Max, a First above 2 s
+// is also the longest wait.
 type Backoff struct{ First, Max time.Duration }
+
+// defaultMaxBackoff is the longest wait of loops.
+const defaultMaxBackoff = 2 * time.Second
 
 // After returns the wait after an item's nth attempt, which ended with err. The wait
 // doubles with n, has jitter, and comes on top of any that [OverloadedFor] asked for.
 func (b Backoff) After(n int, err error) time.Duration {
+	if b.Max <= 0 {
+		b.Max = max(b.First, defaultMaxBackoff)
+	}
 	return gate.Classify(err).RetryAfter + gate.Backoff(n, b.First, b.Max)
 }
