@@ -59,7 +59,7 @@ func (c curve) rows() (rows [][]string) {
 	for _, p := range c.all() {
 		row := []string{p.name(), "not scored", "", "", ""}
 		if p.Score != nil {
-			row = p.cells()
+			row = p.columns()
 		}
 		if mark := c.mark(p); mark != "" {
 			row[0] += "," + mark

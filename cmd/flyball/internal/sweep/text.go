@@ -46,7 +46,7 @@ func (c curve) table(highest float64, unicode bool) string {
 		if p.Score == nil {
 			row([]string{p.name(), "", "", "", ""}, "") // a shorter row would end the columns
 		} else {
-			row(p.cells(), bar(p.Speedup.Value/highest, unicode)+c.mark(p))
+			row(p.columns(), bar(p.Speedup.Value/highest, unicode)+c.mark(p))
 		}
 	}
 	_ = w.Flush() // a Builder can't fail
@@ -71,7 +71,7 @@ func (p point) name() string {
 	return strconv.Itoa(p.Count)
 }
 
-func (p point) cells() []string {
+func (p point) columns() []string {
 	return []string{
 		p.name(),
 		seconds(p.Seconds.Value) + p.Seconds.spread(),
