@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Draws sweep.png: a real sweep of internal/sweep/demo, as headless Chromium shows its page.
+# Draws sweep.png: a real sweep of the demo program, as headless Chromium shows its page.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 picture=$PWD/docs/sweep.png
