@@ -36,7 +36,7 @@ func (s spec) length() time.Duration { return s.Windows[len(s.Windows)-1].To }
 
 // childCommand reads a spec and prints a measure as each window ends, so that
 // a run that dies late keeps its early results.
-func childCommand() error {
+func childCommand([]string) error {
 	var s spec
 	if err := json.NewDecoder(os.Stdin).Decode(&s); err != nil {
 		return err

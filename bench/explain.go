@@ -2,20 +2,15 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	recording "github.com/flyball-go/flyball/internal/record"
 )
 
 const explainUsage = `go run . explain [flags]
@@ -34,40 +29,23 @@ type explainInput struct {
 var explainInputs = []explainInput{{"log", writeLogLines}, {"recording", writeRecordingLines}}
 
 func explainCommand(args []string) error {
-	names := collect(explainInputs, func(in explainInput) string { return in.name })
-	fs := flag.NewFlagSet("explain", flag.ExitOnError)
-	only := fs.String("only", strings.Join(names, ","), "inputs to read")
-	megabytes := fs.Int64("mb", 1000, "the size of each")
-	if err := parseFlags(fs, args, explainUsage); err != nil {
-		return err
-	}
-	chosen, err := parseList("only", *only, oneOf(names))
-	if err != nil {
-		return err
-	}
-	if *megabytes < 1 || *megabytes > 20_000 {
-		return errors.New("-mb must be from 1 to 20000")
-	}
-	dir, err := os.MkdirTemp("", "flyball-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	flyball, input, html := filepath.Join(dir, "flyball.exe"), filepath.Join(dir, "input"), filepath.Join(dir, "page.html")
-	if err := buildCommand(flyball); err != nil {
-		return err
-	}
+	fs := newFlags(explainUsage)
+	inputs := choose(fs, "only", "inputs to read", explainInputs, func(in explainInput) string { return in.name })
+	megabytes := define(fs, "mb", "1000", "the size of each", between(1, 20_000, strconv.Atoi))
+	fs.parse(args)
+	var s shellStudy
+	return s.withCommand(func() error { return s.explain(*inputs, *megabytes) })
+}
 
+func (s *shellStudy) explain(inputs []explainInput, megabytes int) error {
+	input, html := filepath.Join(s.dir, "input"), filepath.Join(s.dir, "page.html")
 	t := &table{{"input", "size", "verdict", "time", "peak RSS", "page", "under 100 MB and 5 MB"}}
-	for _, in := range explainInputs {
-		if !slices.Contains(chosen, in.name) {
-			continue
-		}
-		if err := in.create(input, *megabytes*1e6); err != nil {
+	for _, in := range inputs {
+		if err := in.create(input, int64(megabytes)*1e6); err != nil {
 			return err
 		}
 		var out strings.Builder
-		cmd, began := exec.Command(flyball, "explain", "--html", html, input), time.Now()
+		cmd, began := exec.Command(s.flyball, "explain", "--html", html, input), time.Now()
 		cmd.Stdout, cmd.Stderr = &out, os.Stderr
 		peak, err := watchPeak(cmd, highWater)
 		if err != nil {
@@ -79,7 +57,7 @@ func explainCommand(args []string) error {
 			return err
 		}
 		verdict, _, _ := strings.Cut(out.String(), ":")
-		t.add(in.name, fmt.Sprint(*megabytes, " MB"), verdict, nanoseconds(float64(took)), number("%.0f MB", peak/1e6),
+		t.add(in.name, fmt.Sprint(megabytes, " MB"), verdict, nanoseconds(float64(took)), number("%.0f MB", peak/1e6),
 			number("%.2f MB", float64(page.Size())/1e6), fmt.Sprint(peak < 100e6 && page.Size() < 5e6))
 	}
 	fmt.Printf("%s.\n\n%v", platform(), t)
@@ -93,14 +71,18 @@ func (in explainInput) create(path string, size int64) error {
 	}
 	defer f.Close()
 	w, random := bufio.NewWriterSize(f, 1<<20), rand.New(rand.NewPCG(1, 2))
-	for i, written := 1, int64(0); written < size && err == nil; i++ {
-		if in.write(w, i, random); i%500 == 0 {
-			if err = w.Flush(); err == nil {
-				written, err = f.Seek(0, io.SeekCurrent)
-			}
+	for i := 1; ; i++ {
+		in.write(w, i, random) // an error stays in w
+		if i%500 != 0 {
+			continue
+		}
+		if err := w.Flush(); err != nil {
+			return err
+		}
+		if info, err := f.Stat(); err != nil || info.Size() >= size {
+			return err
 		}
 	}
-	return err
 }
 
 // writeLogLines writes 100 ms of a busy server's journal.
@@ -116,16 +98,13 @@ func writeLogLines(w io.Writer, i int, r *rand.Rand) {
 // writeRecordingLines writes a decision of one of a hundred limiters, with a reason of its own.
 func writeRecordingLines(w io.Writer, i int, r *rand.Rand) {
 	limit, at := 1+r.IntN(500), time.Unix(1.8e9, 0).Add(time.Duration(i)*time.Millisecond)
-	encoder := json.NewEncoder(w) // errors stay in w
-	_ = encoder.Encode(recording.Line{
-		Version: recording.Version, Time: at, PID: 1, ID: 1 + i%100,
-		Decision: &recording.Decision{Limit: limit, SetPoint: 100 * r.Float64(), Reason: fmt.Sprintf("%d in flight gave %.2f× the rate of %d", limit, r.Float64(), i)},
-		Observed: &recording.Observed{
-			Limit: limit, Max: 1000, Running: limit, Bound: true, Elapsed: 0.1, Tasks: 100,
-			Concurrency: float64(limit), Rate: recording.Round(1e4 * r.Float64()), Latency: recording.Round(r.Float64()), CPU: recording.Round(r.Float64()), Cores: 4,
-		},
-	})
+	start := fmt.Sprintf(`{"flyball":1,"time":%q,"pid":1`, at.Format(time.RFC3339Nano))
+	fmt.Fprintf(w, `%s,"id":%d,"decision":{"limit":%d,"set_point":%g,"reason":"%[3]d in flight gave %.2[5]f× the rate of %d"},`,
+		start, 1+i%100, limit, 100*r.Float64(), r.Float64(), i)
+	fmt.Fprintf(w, `"observed":{"limit":%d,"max":1000,"running":%[1]d,"waiting":0,"bound":true,"elapsed":0.1,"done":0,"tasks":100,`+
+		`"concurrency":%[1]d,"rate":%.5g,"latency":%.5g,"grain":0,"cpu":%.5g,"cores":4,"memory":0,"task_memory":0}}`+"\n",
+		limit, 1e4*r.Float64(), r.Float64(), r.Float64())
 	if i%50 == 0 {
-		_ = encoder.Encode(recording.Line{Version: recording.Version, Time: at, PID: 1, Runtime: &recording.Runtime{Procs: 4, Runnable: r.IntN(9), Threads: 9, Heap: r.Int64N(1e9), Collections: i / 500}})
+		fmt.Fprintf(w, `%s,"runtime":{"procs":4,"runnable":%d,"threads":9,"heap":%d,"collections":%d}}`+"\n", start, r.IntN(9), r.Int64N(1e9), i/500)
 	}
 }

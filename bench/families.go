@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -21,22 +20,13 @@ type record struct {
 	Results  []result `json:"results"`
 }
 
-func platform() string {
-	return fmt.Sprintf("%s %s/%s, GOMAXPROCS %d", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
-}
-
 func familiesCommand(args []string) error {
-	c, err := parseConfig(args)
+	c := parseConfig(args)
+	sweeps, err := openSweeps(c.sweepsPath)
 	if err != nil {
 		return err
 	}
-	s := &study{config: c}
-	if s.sweeps, err = openSweeps(c.sweepsPath); err != nil {
-		return err
-	}
-	if s.runner, err = newRunner(); err != nil {
-		return err
-	}
+	s := &study{config: c, runner: newRunner(), sweeps: sweeps}
 	if slices.Contains(c.families, workload.Grep) || slices.Contains(c.families, workload.Scan) {
 		if err := workload.WarmTree(); err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -23,67 +22,30 @@ Builds the command, starts flyball queue serve on loopback, and times queues fro
 the start of their workers, each a process, to the end of their last job. It needs
 sleep and curl, and takes about three and a half minutes.`
 
-var fleetRows = []struct {
-	name string
-	run  func(*fleetStudy) error
-}{
-	{"capped", (*fleetStudy).capped},
-	{"thrash", (*fleetStudy).thrash},
-}
-
 type fleetStudy struct {
-	grainStudy
-	flyball string // the binary
-	server  string
-	length  time.Duration
-	queues  int
+	shellStudy
+	server string
+	length time.Duration
+	queues int
 }
 
 func fleetCommand(args []string) error {
-	s := &fleetStudy{grainStudy: grainStudy{targets: table{{"work", "measure", "flyball", "target", "met"}}}}
-	fs := flag.NewFlagSet("fleet", flag.ExitOnError)
-	only := fs.String("only", "capped,thrash", "rows to run")
-	fs.IntVar(&s.reps, "reps", 3, "turns of each contender; the median is kept")
-	fs.DurationVar(&s.length, "length", 30*time.Second, "the work for the thrashing server, at its best rate")
+	s, fs := &fleetStudy{}, newFlags(fleetUsage)
+	rows := chooseRows(fs, row{"capped", s.capped}, row{"thrash", s.thrash})
+	reps := fs.count("reps", 3, "turns of each contender; the median is kept")
+	length := fs.duration("length", 30*time.Second, time.Second, time.Hour, "the work for the thrashing server, at its best rate")
 	fs.StringVar(&s.flyball, "flyball", "", "the command, if it is already built")
-	if err := parseFlags(fs, args, fleetUsage); err != nil {
-		return err
-	}
-	chosen, err := parseList("only", *only, oneOf([]string{"capped", "thrash"}))
-	if err != nil {
-		return err
-	}
-	if s.reps < 1 || s.length < time.Second {
-		return errors.New("-reps must be positive, and -length a second or more")
-	}
-	dir, err := os.MkdirTemp("", "flyball-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if s.flyball == "" {
-		s.flyball = filepath.Join(dir, "flyball")
-		if err := buildCommand(s.flyball); err != nil {
+	fs.parse(args)
+	s.reps, s.length = *reps, *length
+	return s.withCommand(func() error {
+		stop, err := s.serve(filepath.Join(s.dir, "queues"))
+		if err != nil {
 			return err
 		}
-	}
-	stop, err := s.serve(filepath.Join(dir, "queues"))
-	if err != nil {
-		return err
-	}
-	defer stop()
-
-	fmt.Printf("%s; median of %d.\n", platform(), s.reps)
-	for _, row := range fleetRows {
-		if !slices.Contains(chosen, row.name) {
-			continue
-		}
-		if err := row.run(s); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\n## Targets\n\n%v", &s.targets)
-	return nil
+		defer stop()
+		fmt.Printf("%s; median of %d.\n", platform(), s.reps)
+		return s.run(*rows)
+	})
 }
 
 func (s *fleetStudy) serve(dir string) (stop func(), err error) {
@@ -98,8 +60,8 @@ func (s *fleetStudy) serve(dir string) (stop func(), err error) {
 	stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
 	log := bufio.NewReader(stderr)
 	line, _ := log.ReadString('\n')
-	var ok bool
-	if _, s.server, ok = strings.Cut(strings.TrimSpace(line), "listening on "); !ok {
+	_, s.server, _ = strings.Cut(strings.TrimSpace(line), "listening on ")
+	if s.server == "" {
 		stop()
 		return nil, fmt.Errorf("starting the server: %s", line)
 	}

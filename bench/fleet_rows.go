@@ -15,23 +15,23 @@ type fleetEntrant struct {
 
 // compare has the entrants take turns at j, prints their rates and returns them.
 func (s *fleetStudy) compare(title string, j shellJob, entrants ...fleetEntrant) ([]float64, error) {
-	turns := make([][]float64, len(entrants))
-	for range s.reps {
-		for i, e := range entrants {
-			rate, err := s.rate(j, e.workers, e.flags...)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %s: %w", title, e.name, err)
-			}
-			log.Printf("%s: %s: %.1f jobs a second", title, e.name, rate)
-			turns[i] = append(turns[i], rate)
+	turns, err := takeTurns(entrants, s.reps, func(e fleetEntrant, _ int) (float64, error) {
+		rate, err := s.rate(j, e.workers, e.flags...)
+		if err != nil {
+			return 0, fmt.Errorf("%s: %s: %w", title, e.name, err)
 		}
+		log.Printf("%s: %s: %.1f jobs a second", title, e.name, rate)
+		return rate, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	rates := collect(turns, median)
 	t := &table{{"workers", "jobs a second", "lowest", "highest"}}
 	for i, e := range entrants {
 		t.add(e.name, number("%.1f", rates[i]), number("%.1f", slices.Min(turns[i])), number("%.1f", slices.Max(turns[i])))
 	}
-	fmt.Printf("\n## %s\n\n%v", title, t)
+	t.print(title)
 	return rates, nil
 }
 

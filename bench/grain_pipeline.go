@@ -53,12 +53,3 @@ func (g *grainStudy) pipeline() error {
 	}}
 	return g.againstBest(h)
 }
-
-// againstBest shows a heat of the best fixed settings and flyball.
-func (g *grainStudy) againstBest(h heat) error {
-	times, err := g.show(h, g.reps)
-	if err == nil {
-		g.atLeast(h.title, "rate ÷ the best fixed", times[0].ns/times[1].ns, 0.9)
-	}
-	return err
-}

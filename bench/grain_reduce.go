@@ -27,7 +27,8 @@ func (g *grainStudy) reduceLarge() error {
 	}
 	g.atMost(h.title, "time ÷ a split by hand's", times[2].ns/times[1].ns, 1.1)
 	h.title, h.threads = h.title+", one thread", 1
-	if times, err = g.show(h, g.quickReps()); err == nil {
+	times, err = g.show(h, g.quickReps())
+	if err == nil {
 		g.atMost(h.title, "time ÷ the plain loop's", times[2].ns/times[0].ns, 1.03)
 	}
 	return err

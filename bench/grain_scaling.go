@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -29,27 +30,29 @@ func (g *grainStudy) scaling() error {
 	if err != nil {
 		return err
 	}
-	var took, peak [2][]float64
-	for range g.reps {
-		for i, lines := range []int{100_000, 1_000_000} {
-			cost, err := isolate[streamCost](streamChildName, lines, time.Minute)
-			if err != nil {
-				return fmt.Errorf("streaming %d lines: %w", lines, err)
-			}
-			took[i], peak[i] = append(took[i], cost.Nanoseconds), append(peak[i], cost.PeakRSS)
+	streams, err := takeTurns([]int{100_000, 1_000_000}, g.reps, func(lines, _ int) (streamCost, error) {
+		costs, died, err := isolate[streamCost](child{command: streamChildName, answers: 1, timeout: time.Minute}, lines)
+		if len(costs) == 0 {
+			return streamCost{}, cmp.Or(err, fmt.Errorf("streaming %d lines: %s", lines, died))
 		}
+		return costs[0], nil
+	})
+	if err != nil {
+		return err
 	}
+	took := func(i int) float64 { return medianOf(streams[i], func(c streamCost) float64 { return c.Nanoseconds }) }
+	peak := func(i int) float64 { return medianOf(streams[i], func(c streamCost) float64 { return c.PeakRSS }) }
 
 	t := &table{{"measure", "items", "once", "ten times", "ratio"}}
-	row := func(what, items string, format func(float64) string, once, tenfold float64) float64 {
+	growth := func(what, items string, format func(float64) string, once, tenfold float64) float64 {
 		t.add(what, items, format(once), format(tenfold), twoPlaces(tenfold/once))
 		return tenfold / once
 	}
 	const work = "Ten times the items"
-	row("plain loop time", "200,000", nanoseconds, loops[0].ns, loops[1].ns)
-	g.atMost(work, "ForEach time", row("ForEach time", "200,000", nanoseconds, loops[2].ns, loops[3].ns), 11)
-	g.atMost(work, "Stream time", row("Stream time", "100,000", nanoseconds, median(took[0]), median(took[1])), 11)
-	g.atMost(work, "Stream peak RSS", row("Stream peak RSS", "100,000", mebibytes, median(peak[0]), median(peak[1])), 1.1)
-	fmt.Printf("\n## %s\n\n%v", work, t)
+	growth("plain loop time", "200,000", nanoseconds, loops[0].ns, loops[1].ns)
+	g.atMost(work, "ForEach time", growth("ForEach time", "200,000", nanoseconds, loops[2].ns, loops[3].ns), 11)
+	g.atMost(work, "Stream time", growth("Stream time", "100,000", nanoseconds, took(0), took(1)), 11)
+	g.atMost(work, "Stream peak RSS", growth("Stream peak RSS", "100,000", mebibytes, peak(0), peak(1)), 1.1)
+	t.print(work)
 	return nil
 }

@@ -14,25 +14,47 @@
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
-//	go run . plots [flags]      the pictures in the docs
 //	go run . postgres [flags]   a bulk load into PostgreSQL
 //	go run . published [flags]  the published experiments, rerun
 //	go run . shed [flags]       a server offered three times its capacity
 //	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
-//	go run . sim -json file     saved scores beside the simulator's
 //	go run . soak [flags]       a long search for leaks
 //
 // Each takes -help. Tables go to standard output, progress to standard error.
 package main
 
 import (
-	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 )
+
+var commands = map[string]func(args []string) error{
+	"explain":   explainCommand,
+	"fleet":     fleetCommand,
+	"grain":     grainCommand,
+	"memory":    memoryCommand,
+	"nginx":     nginxCommand,
+	"postgres":  postgresCommand,
+	"published": publishedCommand,
+	"shed":      shedCommand,
+	"shell":     shellCommand,
+	"short":     shortCommand,
+	"soak":      soakCommand,
+}
+
+// children are the commands that this program runs for itself.
+var children = map[string]func(args []string) error{
+	childCommandName:   childCommand,
+	hogChildName:       hogChild,
+	publishedChildName: answer(publishedChild),
+	shedChildName:      shedChild,
+	streamChildName:    answer(streamChild),
+}
 
 func main() {
 	log.SetFlags(0)
@@ -45,61 +67,11 @@ func dispatch(args []string) error {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
 		return familiesCommand(args)
 	}
-	switch args[0] {
-	case "explain":
-		return explainCommand(args[1:])
-	case "fleet":
-		return fleetCommand(args[1:])
-	case "grain":
-		return grainCommand(args[1:])
-	case "memory":
-		return memoryCommand(args[1:])
-	case "nginx":
-		return nginxCommand(args[1:])
-	case "plots":
-		return plotsCommand(args[1:])
-	case "postgres":
-		return postgresCommand(args[1:])
-	case "published":
-		return publishedCommand(args[1:])
-	case "sim":
-		return simCommand(args[1:])
-	case "shed":
-		return shedCommand(args[1:])
-	case "shell":
-		return shellCommand(args[1:])
-	case "short":
-		return shortCommand(args[1:])
-	case "soak":
-		return soakCommand(args[1:])
-	case childCommandName:
-		return childCommand()
-	case shedChildName:
-		return shedChild(args[1:])
-	case hogChildName:
-		return hogChild()
-	case publishedChildName:
-		return answer(publishedChild)
-	case streamChildName:
-		return answer(streamChild)
+	if run, ok := children[args[0]]; ok {
+		return run(args[1:])
 	}
-	return fmt.Errorf("unknown command %q: want explain, fleet, grain, memory, nginx, plots, published, shed, shell, short, sim or soak", args[0])
-}
-
-// parseFlags parses args, and puts usage at the top of -help.
-func parseFlags(fs *flag.FlagSet, args []string, usage string) error {
-	fs.Usage = func() {
-		log.Printf("Usage: %s\n\nFlags:", usage)
-		fs.PrintDefaults()
+	if run, ok := commands[args[0]]; ok {
+		return run(args[1:])
 	}
-	if err := fs.Parse(args); err != nil {
-		return err
-	}
-	if fs.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q", fs.Arg(0))
-	}
-	if os.Getenv("FLYBALL_LIMIT") != "" {
-		log.Print("warning: FLYBALL_LIMIT is set, so flyball will not tune itself")
-	}
-	return nil
+	return fmt.Errorf("unknown command %q: want one of %v", args[0], slices.Sorted(maps.Keys(commands)))
 }

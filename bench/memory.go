@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"log"
 	"time"
@@ -22,24 +21,13 @@ const (
 )
 
 func memoryCommand(args []string) error {
-	fs := flag.NewFlagSet("memory", flag.ExitOnError)
-	length := fs.Duration("length", 10*time.Second, "length of a run; there are about 20")
-	hold := fs.Duration("hold", 250*time.Millisecond, "mean time that a task holds its memory")
-	reps := fs.Int("reps", 1, "runs of each contender; the median is kept")
-	if err := parseFlags(fs, args, memoryUsage); err != nil {
-		return err
-	}
-	if err := checkLength(*length); err != nil {
-		return fmt.Errorf("-length: %w", err)
-	}
-	if *hold <= 0 || *reps < 1 {
-		return errors.New("-hold and -reps must be positive")
-	}
-	r, err := newRunner()
-	if err != nil {
-		return err
-	}
+	fs := newFlags(memoryUsage)
+	length := define(fs, "length", "10s", "length of a run; there are about 20", parseLength)
+	hold := fs.duration("hold", 250*time.Millisecond, time.Microsecond, time.Hour, "mean time that a task holds its memory")
+	reps := fs.count("reps", 1, "runs of each contender; the median is kept")
+	fs.parse(args)
 
+	r := newRunner()
 	byOption := spec{
 		Params:  workload.Params{Family: workload.Memory, Seed: 1, Bytes: taskBytes, Service: *hold, Jitter: true},
 		Windows: []window{{To: *length}},
@@ -110,25 +98,22 @@ func (m memoryStudy) addRows(t *table, reps int) error {
 		return err
 	}
 	contenders := []string{fixed, "flyball", unbounded}
-	runs := map[string][][]measure{}
-	for range reps {
-		for _, name := range contenders {
-			measures, err := m.run(name, limit)
-			// A limit at the very edge may have fitted by luck.
-			for err == nil && name == fixed && measures[0].Died != "" && limit > 1 {
-				limit--
-				measures, err = m.run(name, limit)
-			}
-			if err != nil {
-				return err
-			}
-			runs[name] = append(runs[name], measures)
+	runs, err := takeTurns(contenders, reps, func(name string, _ int) ([]measure, error) {
+		measures, err := m.run(name, limit)
+		// A limit at the very edge may have fitted by luck.
+		for err == nil && name == fixed && measures[0].Died != "" && limit > 1 {
+			limit--
+			measures, err = m.run(name, limit)
 		}
+		return measures, err
+	})
+	if err != nil {
+		return err
 	}
 
-	best, _, _ := typical(runs[fixed], 0)
-	for _, name := range contenders {
-		got, _, died := typical(runs[name], 0)
+	best, _, _ := typical(runs[0], 0)
+	for i, name := range contenders {
+		got, _, died := typical(runs[i], 0)
 		if name == fixed {
 			name = fmt.Sprintf("%s (%d)", bestFixed, limit)
 		}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -42,27 +39,15 @@ var nginxCases = []nginxCase{
 }
 
 func nginxCommand(args []string) error {
-	names := collect(nginxCases, func(c nginxCase) string { return c.name })
-	fs := flag.NewFlagSet("nginx", flag.ExitOnError)
-	only := fs.String("only", strings.Join(names, ","), "cases to run")
-	length := fs.Duration("time", 20*time.Second, "how long each list would take at the allowed rate")
-	if err := parseFlags(fs, args, nginxUsage); err != nil {
-		return err
-	}
-	chosen, err := parseList("only", *only, oneOf(names))
-	if err != nil {
-		return err
-	}
-	if *length < time.Second || *length > time.Hour {
-		return fmt.Errorf("-time is %v: want from 1s to 1h", *length)
-	}
+	fs := newFlags(nginxUsage)
+	cases := choose(fs, "only", "cases to run", nginxCases, func(c nginxCase) string { return c.name })
+	length := fs.duration("time", 20*time.Second, time.Second, time.Hour, "how long each list would take at the allowed rate")
+	fs.parse(args)
 	t := &table{{"case", "nginx", "allowed", "URLs", "share of allowed", "refused", "lost", "met"}}
-	for _, c := range nginxCases {
-		if slices.Contains(chosen, c.name) {
-			log.Print(c.name)
-			if err := c.run(t, *length); err != nil {
-				return err
-			}
+	for _, c := range *cases {
+		log.Print(c.name)
+		if err := c.run(t, *length); err != nil {
+			return err
 		}
 	}
 	fmt.Printf("%s. Target: 0.9 of the allowed rate, under 2%% refused, no URL lost.\n\n%v", platform(), t)
@@ -109,13 +94,6 @@ func (c nginxCase) run(t *table, length time.Duration) error {
 	t.add(c.name, "`"+c.limits+"`", number("%.0f/s", allowed), fmt.Sprint(len(paths)), twoPlaces(share),
 		number("%.1f%%", 100*refused), fmt.Sprint(lost.Load()), yesOrNo(share >= 0.9 && refused < 0.02 && lost.Load() == 0))
 	return nil
-}
-
-func yesOrNo(met bool) string {
-	if met {
-		return "yes"
-	}
-	return "**no**"
 }
 
 // get returns a status of 0 for an error.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -47,15 +46,9 @@ var loads = []load{
 }
 
 func postgresCommand(args []string) (err error) {
-	g := &grainStudy{targets: table{{"work", "measure", "flyball", "target", "met"}}}
-	fs := flag.NewFlagSet("postgres", flag.ExitOnError)
-	fs.IntVar(&g.reps, "reps", 5, "turns of each contender; the median is kept")
-	if err := parseFlags(fs, args, postgresUsage); err != nil {
-		return err
-	}
-	if g.reps < 1 {
-		return errors.New("-reps must be positive")
-	}
+	fs := newFlags(postgresUsage)
+	reps := fs.count("reps", 5, "turns of each contender; the median is kept")
+	fs.parse(args)
 	if err := capMemory(); err != nil {
 		return err
 	}
@@ -75,17 +68,16 @@ func postgresCommand(args []string) (err error) {
 	if _, err := admin.Exec(ctx, "CREATE TABLE t (id bigint, note text); CREATE INDEX ON t (id)"); err != nil {
 		return err
 	}
-	for _, l := range loads {
-		h, err := l.heat(ctx, server.URL, admin)
-		if err != nil {
-			return err
-		}
-		if err := g.againstBest(h); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\n## Targets\n\n%v", &g.targets)
-	return nil
+	card := &scorecard{reps: *reps}
+	return card.run(collect(loads, func(l load) row {
+		return row{l.name, func() error {
+			h, err := l.heat(ctx, server.URL, admin)
+			if err != nil {
+				return err
+			}
+			return card.againstBest(h)
+		}}
+	}))
 }
 
 func (l load) heat(ctx context.Context, url string, admin *pgx.Conn) (heat, error) {

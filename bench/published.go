@@ -3,14 +3,11 @@ package main
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"log"
-	"math"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/flyball-go/flyball/bench/published"
@@ -26,27 +23,13 @@ const publishedLegend = `Peak heap is what the heap took from the system, input 
 The collector's share is of the CPU time that was not idle, by the runtime's estimate.`
 
 func publishedCommand(args []string) error {
-	all := published.All()
-	names := collect(all, func(e published.Experiment) string { return e.Name })
-	fs := flag.NewFlagSet("published", flag.ExitOnError)
-	only := fs.String("only", strings.Join(names, ","), "experiments to run")
-	scale := fs.Float64("scale", 0.05, "share of the published size for 4mb, 400kb, 40kb and chan")
-	reps := fs.Int("reps", 3, "runs of each contender; the median is kept")
-	if err := parseFlags(fs, args, publishedUsage); err != nil {
-		return err
-	}
-	chosen, err := parseList("only", *only, oneOf(names))
-	if err != nil {
-		return err
-	}
-	if inRange := *scale > 0 && *scale <= 1; !inRange || *reps < 1 {
-		return errors.New("-scale must be above 0 and at most 1, and -reps positive")
-	}
+	fs := newFlags(publishedUsage)
+	experiments := choose(fs, "only", "experiments to run", published.All(), func(e published.Experiment) string { return e.Name })
+	scale := fs.number("scale", 0.05, 1e-6, 1, "share of the published size for 4mb, 400kb, 40kb and chan")
+	reps := fs.count("reps", 3, "runs of each contender; the median is kept")
+	fs.parse(args)
 	fmt.Printf("%s; median of %d.\n%s\n", platform(), *reps, publishedLegend)
-	for _, e := range all {
-		if !slices.Contains(chosen, e.Name) {
-			continue
-		}
+	for _, e := range *experiments {
 		if err := rerunAll(e, *scale, *reps); err != nil {
 			return fmt.Errorf("%s: %w", e.Name, err)
 		}
@@ -66,7 +49,8 @@ func rerunAll(e published.Experiment, scale float64, reps int) (err error) {
 		title += fmt.Sprintf(" (published: %d)", e.Size)
 	}
 	if e.Prepare != nil {
-		if r.Dir, err = os.MkdirTemp("", "flyball-bench"); err != nil {
+		r.Dir, err = os.MkdirTemp("", "flyball-bench")
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(r.Dir)) }()
@@ -86,12 +70,11 @@ func rerunAll(e published.Experiment, scale float64, reps int) (err error) {
 // run returns no bill if the child died, which is a result and not an error.
 func (r rerun) run(contender string) []bill {
 	r.Contender = contender
-	b, err := isolate[bill](publishedChildName, r, 10*time.Minute)
-	if err != nil {
-		log.Printf("%s, %s: died: %v", r.Experiment, contender, err)
-		return nil
+	bills, died, err := isolate[bill](child{command: publishedChildName, answers: 1, timeout: 10 * time.Minute}, r)
+	if len(bills) == 0 {
+		log.Printf("%s, %s: died: %s", r.Experiment, contender, cmp.Or(died, fmt.Sprint(err)))
 	}
-	return []bill{b}
+	return bills
 }
 
 // sweep runs each limit once and the quickest few again, since one may have
@@ -105,12 +88,13 @@ func (r *rerun) sweep(limits []int) *table {
 			bills[limit] = append(bills[limit], trial.run(fixed)...)
 		}
 	}
-	took := func(limit int) float64 { return middle(bills[limit], bill.time) }
+	took := func(limit int) float64 { return medianOf(bills[limit], bill.time) }
 	byTime := func(a, b int) int { return cmp.Compare(took(a), took(b)) }
 	try(limits)
 	best := slices.DeleteFunc(slices.Clone(limits), func(limit int) bool { return len(bills[limit]) == 0 })
 	slices.SortFunc(best, byTime)
-	if best = best[:min(len(best), finalists)]; len(best) > 0 {
+	best = best[:min(len(best), finalists)]
+	if len(best) > 0 {
 		try(best)
 		r.Limit = slices.MinFunc(best, byTime)
 	}
@@ -120,7 +104,7 @@ func (r *rerun) sweep(limits []int) *table {
 	}
 	row("fixed limit", strconv.Itoa)
 	row("time", func(limit int) string { return nanoseconds(took(limit)) })
-	row("peak heap", func(limit int) string { return mebibytes(middle(bills[limit], bill.heap)) })
+	row("peak heap", func(limit int) string { return mebibytes(medianOf(bills[limit], bill.heap)) })
 	return t
 }
 
@@ -128,23 +112,13 @@ func (b bill) time() float64 { return b.Nanoseconds }
 
 func (b bill) heap() float64 { return b.PeakHeap }
 
-// middle is the median of a value, or NaN if every run died.
-func middle(bills []bill, value func(bill) float64) float64 {
-	if len(bills) == 0 {
-		return math.NaN()
-	}
-	return median(collect(bills, value))
-}
-
 func (r rerun) compare(contenders []string, reps int) *table {
+	turns, _ := takeTurns(contenders, reps, func(name string, _ int) ([]bill, error) { return r.run(name), nil })
 	bills := map[string][]bill{}
-	for rep := range reps {
-		for turn := range contenders {
-			name := contenders[(turn+rep)%len(contenders)]
-			bills[name] = append(bills[name], r.run(name)...)
-		}
+	for i, name := range contenders {
+		bills[name] = slices.Concat(turns[i]...)
 	}
-	took := func(name string) float64 { return middle(bills[name], bill.time) }
+	took := func(name string) float64 { return medianOf(bills[name], bill.time) }
 	t := &table{{"contender", "time", "speed ÷ the first's", "speed ÷ best fixed", "peak heap", "collections", "collector's share", "died"}}
 	for _, name := range contenders {
 		label := name
@@ -152,9 +126,9 @@ func (r rerun) compare(contenders []string, reps int) *table {
 			label = fmt.Sprintf("%s (%d)", bestFixed, r.Limit)
 		}
 		t.add(label, nanoseconds(took(name)), twoPlaces(took(contenders[0])/took(name)), twoPlaces(took(fixed)/took(name)),
-			mebibytes(middle(bills[name], bill.heap)),
-			number("%.0f", middle(bills[name], func(b bill) float64 { return b.Collections })),
-			number("%.0f%%", middle(bills[name], func(b bill) float64 { return 100 * b.CollectorShare })),
+			mebibytes(medianOf(bills[name], bill.heap)),
+			number("%.0f", medianOf(bills[name], func(b bill) float64 { return b.Collections })),
+			number("%.0f%%", medianOf(bills[name], func(b bill) float64 { return 100 * b.CollectorShare })),
 			fmt.Sprintf("%d/%d", reps-len(bills[name]), reps))
 	}
 	return t

@@ -27,25 +27,32 @@ type heat struct {
 // A timing is the cost of a run.
 type timing struct{ ns, allocs float64 }
 
-// race returns each entrant's median over reps turns.
-func (h heat) race(reps int) ([]timing, error) {
-	turns := make([][]timing, len(h.entrants))
+// takeTurns runs each contender reps times, and returns the results of each. The
+// order rotates, so that nobody always follows the same run.
+func takeTurns[C, R any](contenders []C, reps int, run func(contender C, rep int) (R, error)) ([][]R, error) {
+	results := make([][]R, len(contenders))
 	for rep := range reps {
-		for turn := range h.entrants {
-			i := (turn + rep) % len(h.entrants)
-			t, err := h.turn(h.entrants[i], leastTurn)
+		for turn := range contenders {
+			i := (turn + rep) % len(contenders)
+			result, err := run(contenders[i], rep)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %s: %w", h.title, h.entrants[i].name, err)
+				return nil, err
 			}
-			turns[i] = append(turns[i], t)
+			results[i] = append(results[i], result)
 		}
 	}
+	return results, nil
+}
+
+// race returns each entrant's median over reps turns.
+func (h heat) race(reps int) ([]timing, error) {
+	turns, err := takeTurns(h.entrants, reps, func(e entrant, _ int) (timing, error) { return h.turn(e, leastTurn) })
 	return collect(turns, func(ts []timing) timing {
 		return timing{
-			ns:     median(collect(ts, func(t timing) float64 { return t.ns })),
-			allocs: median(collect(ts, func(t timing) float64 { return t.allocs })),
+			ns:     medianOf(ts, func(t timing) float64 { return t.ns }),
+			allocs: medianOf(ts, func(t timing) float64 { return t.allocs }),
 		}
-	}), nil
+	}), err
 }
 
 func (h heat) turn(e entrant, least time.Duration) (timing, error) {
@@ -57,7 +64,7 @@ func (h heat) turn(e entrant, least time.Duration) (timing, error) {
 	runtime.ReadMemStats(&before)
 	runs, took, err := repeatFor(least, e.run)
 	if err != nil {
-		return timing{}, err
+		return timing{}, fmt.Errorf("%s: %s: %w", h.title, e.name, err)
 	}
 	runtime.ReadMemStats(&after)
 	ops := float64(runs * max(1, h.ops))
@@ -77,17 +84,6 @@ func repeatFor(least time.Duration, run func() error) (runs int, took time.Durat
 		}
 	}
 	return runs, took, err
-}
-
-// nanoseconds formats a time to three figures.
-func nanoseconds(ns float64) string {
-	for _, unit := range []string{"ns", "µs", "ms"} {
-		if ns < 999.5 {
-			return fmt.Sprintf("%.3g %s", ns, unit)
-		}
-		ns /= 1000
-	}
-	return number("%.3g s", ns)
 }
 
 func expect[T comparable](got, want T) error {

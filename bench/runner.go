@@ -1,14 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,18 +13,11 @@ const grace = 15 * time.Second
 
 // A runner gives each run a process of its own.
 type runner struct {
-	self     string
 	hashRate float64
 	cores    sync.RWMutex // held alone by runs that use CPU
 }
 
-func newRunner() (*runner, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	return &runner{self: self, hashRate: workload.Calibrate()}, prepareChildren()
-}
+func newRunner() *runner { return &runner{hashRate: workload.Calibrate()} }
 
 // run returns a measure for each window. A child's death is a result and not
 // an error: the windows that it did not reach say why.
@@ -46,41 +32,13 @@ func (r *runner) run(s spec) ([]measure, error) {
 	}
 
 	s.Env.HashRate = r.hashRate
-	input, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	ctx, kill := context.WithTimeout(context.Background(), s.length()+grace)
-	defer kill()
-	cmd := exec.CommandContext(ctx, r.self, childCommandName)
-	// A crash would otherwise print thousands of stacks.
-	cmd.Env = append(os.Environ(), "GOTRACEBACK=none")
+	c := child{command: childCommandName, answers: len(s.Windows), timeout: s.length() + grace}
 	if s.GoMemLimit > 0 {
-		cmd.Env = append(cmd.Env, fmt.Sprint("GOMEMLIMIT=", s.GoMemLimit))
+		c.env = []string{fmt.Sprint("GOMEMLIMIT=", s.GoMemLimit)}
 	}
-	var stderr strings.Builder
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-
-	var measures []measure
-	for reports := json.NewDecoder(stdout); len(measures) < len(s.Windows); {
-		var m measure
-		if reports.Decode(&m) != nil {
-			break
-		}
-		measures = append(measures, m)
-	}
-	kill() // An overloaded server can take minutes to drain.
-	exit := cmd.Wait()
+	measures, died, err := isolate[measure](c, s)
 	for len(measures) < len(s.Windows) {
-		reason, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		measures = append(measures, measure{Died: cmp.Or(reason, fmt.Sprint(exit))})
+		measures = append(measures, measure{Died: died})
 	}
-	return measures, nil
+	return measures, err
 }

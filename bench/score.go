@@ -16,12 +16,15 @@ type figure struct {
 // A dead run counts as no goodput, and says nothing about the other values.
 func typical(reps [][]measure, w int) (m measure, failed float64, died int) {
 	all := collect(reps, func(run []measure) measure { return run[w] })
-	m.Goodput = median(collect(all, func(m measure) float64 { return m.Goodput }))
+	m.Goodput = medianOf(all, func(m measure) float64 { return m.Goodput })
 	live := slices.DeleteFunc(all, func(m measure) bool { return m.Died != "" })
-	m.InFlight = median(collect(live, func(m measure) float64 { return m.InFlight }))
-	m.Settled = median(collect(live, func(m measure) float64 { return m.Settled }))
-	m.PeakRSS = int64(median(collect(live, func(m measure) float64 { return float64(m.PeakRSS) })))
-	return m, median(collect(live, measure.failedShare)), len(reps) - len(live)
+	if len(live) == 0 {
+		return m, 0, len(reps)
+	}
+	m.InFlight = medianOf(live, func(m measure) float64 { return m.InFlight })
+	m.Settled = medianOf(live, func(m measure) float64 { return m.Settled })
+	m.PeakRSS = int64(medianOf(live, func(m measure) float64 { return float64(m.PeakRSS) }))
+	return m, medianOf(live, measure.failedShare), len(reps) - len(live)
 }
 
 // figure scores a contender over window w. Where the best fixed limit itself

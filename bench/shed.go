@@ -1,12 +1,8 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"log"
-	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/flyball-go/flyball/bench/workload"
@@ -20,33 +16,17 @@ Capacity and unloaded latency are measured first, with no limiter. Clients give 
 after two seconds. Latency includes any wait in a queue. It takes under two minutes.`
 
 func shedCommand(args []string) error {
-	shapes := collect(shedShapes, func(s shedShape) string { return s.name })
-	guards := []string{"flyball", "failsafe-go", "none"}
-	fs := flag.NewFlagSet("shed", flag.ExitOnError)
-	only := fs.String("only", strings.Join(shapes, ","), "servers to run")
-	with := fs.String("with", strings.Join(guards, ","), "limiters to run")
-	length := fs.Duration("time", 7*time.Second, "how long each is loaded")
-	load := fs.Float64("load", 3, "arrivals, over capacity")
-	if err := parseFlags(fs, args, shedUsage); err != nil {
-		return err
-	}
-	shapes, err := parseList("only", *only, oneOf(shapes))
-	if err != nil {
-		return err
-	}
-	if guards, err = parseList("with", *with, oneOf(guards)); err != nil {
-		return err
-	}
-	if *length < time.Second || *length > 10*time.Minute || !(*load > 0 && *load <= 10) {
-		return fmt.Errorf("-time is %v and -load is %v: want 1s to 10m, and above 0 to 10", *length, *load)
-	}
+	fs := newFlags(shedUsage)
+	shapes := choose(fs, "only", "servers to run", shedShapes, func(s shedShape) string { return s.name })
+	guards := choose(fs, "with", "limiters to run", []string{"flyball", "failsafe-go", "none"}, itself)
+	length := fs.duration("time", 7*time.Second, time.Second, 10*time.Minute, "how long each is loaded")
+	load := fs.number("load", 3, 0.01, 10, "arrivals, over capacity")
+	fs.parse(args)
 	t := &table{{"server", "capacity", "unloaded p99", "limiter", "shed", "goodput", "p99", "goodput, second half", "p99, second half"}}
 	hashRate := workload.Calibrate()
-	for _, s := range shedShapes {
-		if slices.Contains(shapes, s.name) {
-			if err := s.run(t, guards, hashRate, *load, *length); err != nil {
-				return err
-			}
+	for _, s := range *shapes {
+		if err := s.run(t, *guards, hashRate, *load, *length); err != nil {
+			return err
 		}
 	}
 	fmt.Printf("%s. Goodput is over capacity (target 0.9), and p99 is of successes, over unloaded (target 4).\n\n%v", platform(), t)
@@ -83,9 +63,4 @@ func (s shedShape) run(t *table, guards []string, hashRate, load float64, length
 	return nil
 }
 
-func p99(xs []float64) float64 {
-	if len(xs) == 0 {
-		return math.NaN()
-	}
-	return quantile(xs, 0.99)
-}
+func p99(xs []float64) float64 { return quantile(xs, 0.99) }

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// patientFor is how long a client waits for an answer.
-const patientFor = 2 * time.Second
+// clientTimeout is how long a client waits for an answer.
+const clientTimeout = 2 * time.Second
 
 func plainClient() *http.Client {
-	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1 << 14}, Timeout: patientFor}
+	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1 << 14}, Timeout: clientTimeout}
 }
 
 // closedLoop keeps n requests going, and returns the successes a second and the

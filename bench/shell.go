@@ -2,14 +2,11 @@ package main
 
 import (
 	"bytes"
-	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 const shellUsage = `go run . shell [flags]
@@ -18,71 +15,47 @@ Builds the command, and times flyball run and flyball xargs, with no -j, beside
 xargs and GNU parallel. Contenders take turns. It needs xargs, parallel, gzip and
 curl, and 3 GB of memory, and takes about three minutes.`
 
-type shellRow struct {
-	name string
-	run  func(*shellStudy) error
-}
-
-var shellRows = []shellRow{
-	{"true", (*shellStudy).trivial},
-	{"sleep", (*shellStudy).sleep},
-	{"gzip", (*shellStudy).gzip},
-	{"curl", (*shellStudy).curl},
-	{"memory", (*shellStudy).memory},
-	{"lines", (*shellStudy).lines},
-}
-
-// A shellStudy is a grainStudy whose contenders are commands.
+// A shellStudy measures the flyball command.
 type shellStudy struct {
-	grainStudy
+	scorecard
+	dir     string // for temporary files
 	flyball string // the binary
 }
 
 func shellCommand(args []string) error {
-	names := collect(shellRows, func(r shellRow) string { return r.name })
-	s := &shellStudy{grainStudy: grainStudy{targets: table{{"work", "measure", "flyball", "target", "met"}}}}
-	fs := flag.NewFlagSet("shell", flag.ExitOnError)
-	only := fs.String("only", strings.Join(names, ","), "rows to run")
-	fs.IntVar(&s.reps, "reps", 3, "turns of each timed contender; the median is kept")
-	if err := parseFlags(fs, args, shellUsage); err != nil {
-		return err
-	}
-	chosen, err := parseList("only", *only, oneOf(names))
-	if err != nil {
-		return err
-	}
-	if s.reps < 1 {
-		return errors.New("-reps must be positive")
-	}
-	dir, err := os.MkdirTemp("", "flyball-bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	s.flyball = filepath.Join(dir, "flyball")
-	if err := buildCommand(s.flyball); err != nil {
-		return err
-	}
-
-	fmt.Printf("%s; median of %d.\n", platform(), s.reps)
-	for _, row := range shellRows {
-		if !slices.Contains(chosen, row.name) {
-			continue
-		}
-		if err := row.run(s); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\n## Targets\n\n%v", &s.targets)
-	return nil
+	s, fs := &shellStudy{}, newFlags(shellUsage)
+	rows := chooseRows(fs,
+		row{"true", s.trivial},
+		row{"sleep", s.sleep},
+		row{"gzip", s.gzip},
+		row{"curl", s.curl},
+		row{"memory", s.memory},
+		row{"lines", s.lines},
+	)
+	reps := fs.count("reps", 3, "turns of each timed contender; the median is kept")
+	fs.parse(args)
+	s.reps = *reps
+	return s.withCommand(func() error {
+		fmt.Printf("%s; median of %d.\n", platform(), s.reps)
+		return s.run(*rows)
+	})
 }
 
-// buildCommand builds the flyball command at path.
-func buildCommand(path string) error {
-	if out, err := exec.Command("go", "build", "-C", "..", "-o", path, "./cmd/flyball").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
+// withCommand calls f with s.dir made, and s.flyball built unless it was given.
+func (s *shellStudy) withCommand(f func() error) (err error) {
+	s.dir, err = os.MkdirTemp("", "flyball-bench")
+	if err != nil {
+		return err
 	}
-	return nil
+	defer os.RemoveAll(s.dir)
+	if s.flyball == "" {
+		s.flyball = filepath.Join(s.dir, "flyball.exe") // Windows needs the suffix, and others ignore it
+		build := exec.Command("go", "build", "-o", s.flyball, "github.com/flyball-go/flyball/cmd/flyball")
+		if out, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("building the command: %w\n%s", err, out)
+		}
+	}
+	return f()
 }
 
 // A tool runs a command for each line of its input.
@@ -137,6 +110,6 @@ func (s *shellStudy) compare(title string, j shellJob, peers ...tool) ([]float64
 	for i, tool := range tools {
 		t.add(tool.name, nanoseconds(times[i].ns), twoPlaces(ratios[i]))
 	}
-	fmt.Printf("\n## %s\n\n%v", title, t)
+	t.print(title)
 	return ratios[len(peers):], nil
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // hogChild waits, takes its memory a little at a time, holds it, and says so.
-func hogChild() error {
+func hogChild([]string) error {
 	const steps = 10
 	time.Sleep(300 * time.Millisecond)
 	var held [steps][]byte
@@ -43,7 +43,7 @@ func (s *shellStudy) memory() error {
 	if err != nil {
 		return err
 	}
-	script := filepath.Join(filepath.Dir(s.flyball), "hog")
+	script := filepath.Join(s.dir, "hog")
 	if err := os.WriteFile(script, []byte("#!/bin/sh\n\"$1\" "+hogChildName+"\nexit\n"), 0o700); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *shellStudy) memory() error {
 			s.verdict("300 MB jobs", tool.name+": peak ÷ limit", peak/limit, "≤ 1, and all finish", peak <= limit && done == jobs)
 		}
 	}
-	fmt.Printf("\n## %d jobs of 300 MB; flyball has a limit of %s\n\n%v", jobs, mebibytes(limit), t)
+	t.print(fmt.Sprintf("%d jobs of 300 MB; flyball has a limit of %s", jobs, mebibytes(limit)))
 	return nil
 }
 
@@ -72,15 +72,16 @@ func (s *shellStudy) lines() error {
 	for _, tool := range []tool{{"flyball run -X", []string{s.flyball, "run", "-X"}}, {"flyball xargs", []string{s.flyball, "xargs"}}} {
 		var peaks [2]float64
 		for i, n := range []int{1e6, 10e6} {
-			var err error
-			if peaks[i], err = watchPeak(repeated(n, "12345678", "true").under(tool), highWater); err != nil {
+			peak, err := watchPeak(repeated(n, "12345678", "true").under(tool), highWater)
+			if err != nil {
 				return fmt.Errorf("%s: %w", tool.name, err)
 			}
+			peaks[i] = peak
 		}
 		t.add(tool.name, mebibytes(peaks[0]), mebibytes(peaks[1]))
 		s.atMost("ten million lines", tool.name+": peak RSS ÷ that for one million", peaks[1]/peaks[0], 1.5)
 	}
-	fmt.Printf("\n## Ten million lines\n\n%v", t)
+	t.print("Ten million lines")
 	return nil
 }
 

@@ -46,7 +46,7 @@ func (s *shellStudy) gzip() error {
 		}
 	}
 	cores := runtime.NumCPU()
-	return s.againstBest(fmt.Sprintf("gzip of %d files", n), j, 0.95, max(cores/2, 1), cores, cores*3/2, 2*cores, 4*cores, 8*cores)
+	return s.againstBestXargs(fmt.Sprintf("gzip of %d files", n), j, 0.95, max(cores/2, 1), cores, cores*3/2, 2*cores, 4*cores, 8*cores)
 }
 
 // thrashingServer starts one that is slow enough to be curl's bottleneck even on two cores.
@@ -66,12 +66,12 @@ func (s *shellStudy) curl() error {
 	}
 	defer server.Close()
 	j := repeated(280, server.URL, "curl", "-q", "-sSf", "--noproxy", "127.0.0.1")
-	return s.againstBest(fmt.Sprintf("280 × curl of a server that thrashes (%v)", p), j, 0.85, p.K-1, p.K, p.K+1, p.K+2, p.K+4)
+	return s.againstBestXargs(fmt.Sprintf("280 × curl of a server that thrashes (%v)", p), j, 0.85, p.K-1, p.K, p.K+1, p.K+2, p.K+4)
 }
 
-// againstBest holds the verbs to a share of the speed of the best of some fixed
+// againstBestXargs holds the verbs to a share of the speed of the best of some fixed
 // limits. That one is run again, since it may have won by luck.
-func (s *shellStudy) againstBest(title string, j shellJob, target float64, limits ...int) error {
+func (s *shellStudy) againstBestXargs(title string, j shellJob, target float64, limits ...int) error {
 	var best tool
 	var least time.Duration
 	for _, t := range collect(limits, fixedXargs) {

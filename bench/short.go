@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -52,15 +50,10 @@ func fanOuts() []fanOut {
 }
 
 func shortCommand(args []string) error {
-	fs := flag.NewFlagSet("short", flag.ExitOnError)
-	calls := fs.Int("calls", 200, "calls of each size by each contender")
-	callers := fs.Int("callers", 1, "handlers making calls at once")
-	if err := parseFlags(fs, args, shortUsage); err != nil {
-		return err
-	}
-	if *calls < 1 || *callers < 1 {
-		return errors.New("-calls and -callers must be positive")
-	}
+	fs := newFlags(shortUsage)
+	calls := fs.count("calls", 200, "calls of each size by each contender")
+	callers := fs.count("callers", 1, "handlers making calls at once")
+	fs.parse(args)
 	contenders := fanOuts()
 	times, err := timeCalls(contenders, *calls, *callers)
 	if err != nil {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"log"
 	"runtime"
@@ -29,14 +27,9 @@ const (
 )
 
 func soakCommand(args []string) error {
-	fs := flag.NewFlagSet("soak", flag.ExitOnError)
-	length := fs.Duration("length", 15*time.Minute, "length of the soak, after a warm-up of up to 10 s")
-	if err := parseFlags(fs, args, soakUsage); err != nil {
-		return err
-	}
-	if *length <= 0 {
-		return errors.New("-length must be positive")
-	}
+	fs := newFlags(soakUsage)
+	length := fs.duration("length", 15*time.Minute, time.Millisecond, 1000*time.Hour, "length of the soak, after a warm-up of up to 10 s")
+	fs.parse(args)
 	if err := capMemory(); err != nil {
 		return err
 	}
@@ -75,10 +68,10 @@ func soakCommand(args []string) error {
 
 // churn makes random calls for d, and waits for the last of them.
 func (s *soak) churn(d time.Duration) error {
-	const patience = 2 * time.Minute
-	hung := time.AfterFunc(d+patience, func() {
+	const hangAfter = 2 * time.Minute
+	hung := time.AfterFunc(d+hangAfter, func() {
 		debug.SetTraceback("all")
-		panic(fmt.Sprint("a call has hung for ", patience))
+		panic(fmt.Sprint("a call has hung for ", hangAfter))
 	})
 	defer hung.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), d)

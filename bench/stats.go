@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 	"slices"
+
+	"golang.org/x/perf/benchmath"
 )
 
 func collect[T, R any](items []T, f func(T) R) []R {
@@ -31,17 +33,22 @@ func mean(xs []float64) float64 {
 // geomean is 0 if any value is.
 func geomean(xs []float64) float64 { return math.Exp(mean(collect(xs, math.Log))) }
 
-// median is 0 for no values.
+// median is NaN for no values.
 func median(xs []float64) float64 {
 	if len(xs) == 0 {
-		return 0
+		return math.NaN()
 	}
-	sorted := slices.Sorted(slices.Values(xs))
-	return (sorted[(len(xs)-1)/2] + sorted[len(xs)/2]) / 2
+	sample := benchmath.NewSample(slices.Clone(xs), &benchmath.DefaultThresholds)
+	return benchmath.AssumeNothing.Summary(sample, 0.95).Center
 }
 
-// quantile returns the least value that a share q of xs does not pass.
+func medianOf[T any](items []T, value func(T) float64) float64 { return median(collect(items, value)) }
+
+// quantile returns the least value that a share q of xs does not pass, or NaN for no values.
 func quantile(xs []float64, q float64) float64 {
+	if len(xs) == 0 {
+		return math.NaN()
+	}
 	sorted := slices.Sorted(slices.Values(xs))
 	return sorted[max(0, int(math.Ceil(q*float64(len(xs))))-1)]
 }

@@ -57,23 +57,21 @@ func (s *study) measure(p workload.Params) (result, error) {
 	}
 
 	names := append([]string{bestFixed}, s.contenders...)
-	for rep := range s.reps {
-		for turn := range names {
-			// The order rotates, so that nobody always follows the same run.
-			name := names[(turn+rep)%len(names)]
-			specs := references
-			if name != bestFixed {
-				specs = []spec{{Params: p, Contender: name, Windows: res.Windows}}
-			}
-			measures, err := s.runAll(specs, rep)
-			if err != nil {
-				return res, err
-			}
-			res.Runs[name] = append(res.Runs[name], measures)
+	runs, err := takeTurns(names, s.reps, func(name string, rep int) ([]measure, error) {
+		specs := references
+		if name != bestFixed {
+			specs = []spec{{Params: p, Contender: name, Windows: res.Windows}}
+		}
+		measures, err := s.runAll(specs, rep)
+		if err == nil {
 			log.Printf("%s %s: %s", p.Name(), name, describe(measures[len(measures)-1]))
 		}
+		return measures, err
+	})
+	for i := range runs {
+		res.Runs[names[i]] = runs[i]
 	}
-	return res, nil
+	return res, err
 }
 
 func (s *study) runAll(specs []spec, rep int) ([]measure, error) {

@@ -3,8 +3,9 @@ package main
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 )
 
 // A table is rows of cells, the first row its header.
@@ -14,26 +15,19 @@ func (t *table) add(cells ...string) { *t = append(*t, cells) }
 
 // String returns Markdown, padded so that it reads in a terminal too.
 func (t *table) String() string {
-	widths := make([]int, len((*t)[0]))
-	for _, row := range *t {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
 	var b strings.Builder
-	line := func(row []string) {
-		for i, cell := range row {
-			fmt.Fprintf(&b, "| %-*s ", widths[i], cell)
-		}
-		b.WriteString("|\n")
+	w := tabwriter.NewWriter(&b, 0, 0, 1, ' ', 0)
+	for _, row := range *t {
+		fmt.Fprintf(w, "| %s\t|\n", strings.Join(row, "\t| "))
 	}
-	line((*t)[0])
-	line(collect(widths, func(w int) string { return strings.Repeat("-", w) }))
-	for _, row := range (*t)[1:] {
-		line(row)
-	}
-	return b.String()
+	w.Flush()
+	header, body, _ := strings.Cut(b.String(), "\n")
+	return header + "\n" + notABar.ReplaceAllString(header, "-") + "\n" + body
 }
+
+var notABar = regexp.MustCompile(`[^|]`)
+
+func (t *table) print(title string) { t.print(title) }
 
 // number formats x, or a dash where there is no value.
 func number(format string, x float64) string {
@@ -44,5 +38,16 @@ func number(format string, x float64) string {
 }
 
 func twoPlaces(x float64) string { return number("%.2f", x) }
+
+// nanoseconds formats a time to three figures.
+func nanoseconds(ns float64) string {
+	for _, unit := range []string{"ns", "µs", "ms"} {
+		if ns < 999.5 {
+			return fmt.Sprintf("%.3g %s", ns, unit)
+		}
+		ns /= 1000
+	}
+	return number("%.3g s", ns)
+}
 
 func mebibytes(bytes float64) string { return number("%.0f MiB", bytes/(1<<20)) }

@@ -38,7 +38,8 @@ func Batches[T any](in iter.Seq[T], size int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		batch := make([]T, 0, size)
 		for item := range in {
-			if batch = append(batch, item); len(batch) < size {
+			batch = append(batch, item)
+			if len(batch) < size {
 				continue
 			}
 			if !yield(batch) {
@@ -55,26 +56,26 @@ func Batches[T any](in iter.Seq[T], size int) iter.Seq[[]T] {
 // Ordered maps in on a pool of workers that is fed by a buffered channel, and
 // yields the results in input order. After a break it still drains in.
 func Ordered[T, R any](in iter.Seq[T], workers, buffer int, fn func(T) R) iter.Seq[R] {
-	type job struct {
+	type task struct {
 		item   T
 		result chan R
 	}
 	return func(yield func(R) bool) {
-		jobs, results := make(chan job, buffer), make(chan chan R, workers+buffer)
+		tasks, results := make(chan task, buffer), make(chan chan R, workers+buffer)
 		var wg sync.WaitGroup
 		wg.Go(func() {
 			for item := range in {
-				j := job{item, make(chan R, 1)}
-				results <- j.result
-				jobs <- j
+				t := task{item, make(chan R, 1)}
+				results <- t.result
+				tasks <- t
 			}
-			close(jobs)
+			close(tasks)
 			close(results)
 		})
 		for range workers {
 			wg.Go(func() {
-				for j := range jobs {
-					j.result <- fn(j.item)
+				for t := range tasks {
+					t.result <- fn(t.item)
 				}
 			})
 		}

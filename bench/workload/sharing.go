@@ -14,13 +14,13 @@ import (
 type sharingServer struct {
 	mu       sync.Mutex
 	curve    curve
-	jobs     []job // in order of finish
+	requests     []request // in order of finish
 	progress float64
 	asOf     time.Time // when progress was right
 	timer    *time.Timer
 }
 
-type job struct {
+type request struct {
 	finish float64 // the progress at which it is done
 	done   chan struct{}
 }
@@ -35,8 +35,8 @@ func (s *sharingServer) serve(work float64) {
 	done := make(chan struct{})
 	s.update(func() {
 		finish := s.progress + work
-		i := sort.Search(len(s.jobs), func(i int) bool { return s.jobs[i].finish > finish })
-		s.jobs = slices.Insert(s.jobs, i, job{finish, done})
+		i := sort.Search(len(s.requests), func(i int) bool { return s.requests[i].finish > finish })
+		s.requests = slices.Insert(s.requests, i, request{finish, done})
 	})
 	<-done
 }
@@ -49,23 +49,23 @@ func (s *sharingServer) update(change func()) {
 	defer s.mu.Unlock()
 	now := time.Now()
 	// Each departure speeds up the rest, however late the timer was.
-	for len(s.jobs) > 0 {
+	for len(s.requests) > 0 {
 		end := s.asOf.Add(s.untilNext())
 		if end.After(now) {
-			s.progress += float64(now.Sub(s.asOf)) / s.curve.latency(len(s.jobs))
+			s.progress += float64(now.Sub(s.asOf)) / s.curve.latency(len(s.requests))
 			break
 		}
-		s.progress, s.asOf = s.jobs[0].finish, end
-		close(s.jobs[0].done)
-		s.jobs = s.jobs[1:]
+		s.progress, s.asOf = s.requests[0].finish, end
+		close(s.requests[0].done)
+		s.requests = s.requests[1:]
 	}
 	s.asOf = now
 	change()
-	if len(s.jobs) > 0 {
+	if len(s.requests) > 0 {
 		s.timer.Reset(s.untilNext())
 	}
 }
 
 func (s *sharingServer) untilNext() time.Duration {
-	return time.Duration((s.jobs[0].finish - s.progress) * s.curve.latency(len(s.jobs)))
+	return time.Duration((s.requests[0].finish - s.progress) * s.curve.latency(len(s.requests)))
 }

@@ -57,7 +57,8 @@ func (f *fetcher) fetch(ctx context.Context, t target) (status string, size int6
 		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10) // only to keep the connection
 		return status, 0, fmt.Errorf("%s: %s %s", t.shown(), status, http.StatusText(resp.StatusCode))
 	}
-	if size, err = f.save(t, resp.Body); err != nil {
+	size, err = f.save(t, resp.Body)
+	if err != nil {
 		return "failed", size, fmt.Errorf("%s: %w", t.shown(), err)
 	}
 	return status, size, nil
@@ -74,7 +75,7 @@ func (f *fetcher) save(t target, body io.Reader) (int64, error) {
 		return 0, err
 	}
 	size, err := io.Copy(part, body)
-	if err = errors.Join(err, part.Close()); err != nil {
+	if err := errors.Join(err, part.Close()); err != nil {
 		return size, errors.Join(err, os.Remove(part.Name()))
 	}
 	return size, os.Rename(part.Name(), path)
@@ -84,7 +85,8 @@ func (f *fetcher) save(t target, body io.Reader) (int64, error) {
 func (f *fetcher) report(t target, status string, size int64, failure error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended++; failure != nil {
+	f.ended++
+	if failure != nil {
 		f.failed++
 		fmt.Fprintf(f.stderr, "fetch: line %d: %v\n", t.line, failure)
 	}

@@ -50,7 +50,8 @@ func readList(ctx context.Context, r io.Reader) (hosts [][]target, err error) {
 			return nil, err
 		}
 		number++
-		if size += len(text) + 1; size > maxListBytes {
+		size += len(text) + 1
+		if size > maxListBytes {
 			return nil, fmt.Errorf("the list is over %d MiB: split it", maxListBytes>>20)
 		}
 		u, err := parseLine(text)

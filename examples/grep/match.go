@@ -42,7 +42,8 @@ func copyMatches(w io.Writer, r io.Reader, patterns [][]byte, prefix string) err
 		}
 		found = found[:0]
 		for line := range bytes.Lines(block) {
-			if n++; matches(line) {
+			n++
+			if matches(line) {
 				found = appendMatch(found, prefix, n, line)
 			}
 		}

@@ -57,10 +57,11 @@ func load(ctx context.Context, url, table string, in io.Reader, report *log.Logg
 	if err != nil {
 		return fmt.Errorf("reading the names of the columns: %w", err)
 	}
-	c := copier{pool: pool}
-	if c.statement, err = copyStatement(table, header.text); err != nil {
+	statement, err := copyStatement(table, header.text)
+	if err != nil {
 		return err
 	}
+	c := copier{pool, statement}
 	if err := c.send(ctx, nil); err != nil { // a wrong address, table or column
 		return err
 	}
@@ -69,7 +70,8 @@ func load(ctx context.Context, url, table string, in io.Reader, report *log.Logg
 	loaded, failures := 0, 0
 	batches := flyball.Batch(flyball.FromSeq2(rows.all), c.copy, flyball.WithMax(maxConns), flyball.ContinueOnError(), flyball.WithMonitor(&m))
 	for n, err := range batches.All(ctx) {
-		if loaded += n; err != nil {
+		loaded += n
+		if err != nil {
 			failures++
 			report.Print(err)
 		}

@@ -34,7 +34,8 @@ func (r *rowReader) read() (row, error) {
 		if !ok {
 			break
 		}
-		if r.line++; text == "" && parts == nil {
+		r.line++
+		if text == "" && parts == nil {
 			continue
 		}
 		if text == `\.` && parts == nil { // COPY would take it for the end

@@ -56,9 +56,10 @@ type Server struct {
 func Start(backend, limits string, rate int) (*Server, error) {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
-		if program, _ = exec.LookPath("/usr/sbin/nginx"); program == "" { // not on an ordinary user's PATH
-			return nil, err
-		}
+		program, _ = exec.LookPath("/usr/sbin/nginx") // not on an ordinary user's PATH
+	}
+	if program == "" {
+		return nil, err
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -75,7 +76,8 @@ func Start(backend, limits string, rate int) (*Server, error) {
 	s.cmd = exec.Command(program, "-p", dir, "-c", path, "-e", "stderr")
 	var stderr strings.Builder
 	s.cmd.Stderr = &stderr
-	if err = os.WriteFile(path, fmt.Appendf(nil, config, rate, backend, addr, limits), 0o600); err == nil {
+	err = os.WriteFile(path, fmt.Appendf(nil, config, rate, backend, addr, limits), 0o600)
+	if err == nil {
 		err = s.cmd.Start()
 	}
 	if err != nil {

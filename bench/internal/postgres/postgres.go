@@ -39,11 +39,13 @@ func Start(ctx context.Context, settings ...string) (*Server, error) {
 	_ = free.Close()
 
 	s := &Server{URL: "postgres://postgres@127.0.0.1:" + port + "/postgres?sslmode=disable", bin: filepath.Dir(initdb)}
-	if s.dir, err = os.MkdirTemp("", "flyball-postgres"); err != nil {
+	s.dir, err = os.MkdirTemp("", "flyball-postgres")
+	if err != nil {
 		return nil, err
 	}
 	options := "-c " + strings.Join(append(settings, "listen_addresses=127.0.0.1", "unix_socket_directories=", "port="+port), " -c ")
-	if err = surrender(s.dir); err == nil {
+	err = surrender(s.dir)
+	if err == nil {
 		err = s.run(ctx, "initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C")
 	}
 	if err == nil {
