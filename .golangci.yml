@@ -33,40 +33,55 @@ linters:
   settings:
     depguard:
       rules:
-        # Tests count too: the test dependencies of an imported package land
-        # in its users' go.sum.
-        core:
+        # Go raises a user's modules to the versions in our go.mod, so the root's stays
+        # bare. Tests count too.
+        root:
           list-mode: strict
           files:
-            - ${config-path}/*.go
-            - ${config-path}/errgroup/**
-            - ${config-path}/law/**
-            - ${config-path}/semaphore/**
-            - ${config-path}/internal/gate/**
-            - ${config-path}/internal/governor/**
-            - ${config-path}/internal/grain/**
-            - ${config-path}/internal/line/**
-            - ${config-path}/internal/record/**
-            - ${config-path}/internal/scale/**
-            - ${config-path}/internal/sensor/**
-            - ${config-path}/internal/sim/**
-          # This module's packages are named one by one, so that the core can't
-          # import one that this rule doesn't cover. Add to both lists together.
-          allow:
-            - $gostd
-            - golang.org/x/sys/
-            - github.com/flyball-go/flyball$
-            - github.com/flyball-go/flyball/errgroup
-            - github.com/flyball-go/flyball/law
-            - github.com/flyball-go/flyball/semaphore
-            - github.com/flyball-go/flyball/internal/gate
-            - github.com/flyball-go/flyball/internal/governor
-            - github.com/flyball-go/flyball/internal/grain
-            - github.com/flyball-go/flyball/internal/line
-            - github.com/flyball-go/flyball/internal/record
-            - github.com/flyball-go/flyball/internal/scale
-            - github.com/flyball-go/flyball/internal/sensor
-            - github.com/flyball-go/flyball/internal/sim
+            - $all
+            - "!${config-path}/{bench,cmd,flygrpc,flynats,flyotel,flyprom}/**"
+          allow: [$gostd, golang.org/x/sys/, github.com/flyball-go/flyball]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/bench, desc: &module "the root imports no other module of ours"}
+            - {pkg: github.com/flyball-go/flyball/cmd, desc: *module}
+            - {pkg: github.com/flyball-go/flyball/flygrpc, desc: *module}
+            - {pkg: github.com/flyball-go/flyball/flynats, desc: *module}
+            - {pkg: github.com/flyball-go/flyball/flyotel, desc: *module}
+            - {pkg: github.com/flyball-go/flyball/flyprom, desc: *module}
+        law:
+          list-mode: strict
+          files: ["${config-path}/law/**", "!$test"]
+          allow: [$gostd]
+        other-modules:
+          files: ["${config-path}/{bench,cmd,flygrpc,flynats,flyotel,flyprom}/**"]
+          deny:
+            - pkg: github.com/flyball-go/flyball/internal
+              desc: users mix versions of our modules, so use the public API
+        only-main-imports-explain:
+          files: [&command "${config-path}/cmd/flyball/internal/**", "!${config-path}/cmd/flyball/internal/explain/**"]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/explain$, desc: &verb "only main imports a verb; move what is shared out of it"}
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/explain/, desc: *verb}
+        only-main-imports-queue:
+          files: [*command, "!${config-path}/cmd/flyball/internal/queue/**"]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/queue$, desc: *verb}
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/queue/, desc: *verb}
+        only-main-imports-run:
+          files: [*command, "!${config-path}/cmd/flyball/internal/run/**"]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/run$, desc: *verb}
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/run/, desc: *verb}
+        only-main-imports-sweep:
+          files: [*command, "!${config-path}/cmd/flyball/internal/sweep/**"]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/sweep$, desc: *verb}
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/sweep/, desc: *verb}
+        only-main-imports-xargs:
+          files: [*command, "!${config-path}/cmd/flyball/internal/xargs/**"]
+          deny:
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/xargs$, desc: *verb}
+            - {pkg: github.com/flyball-go/flyball/cmd/flyball/internal/xargs/, desc: *verb}
     exhaustive:
       default-signifies-exhaustive: true
     gocognit:
