@@ -9,8 +9,9 @@ func (p *Pool) ceiling() (most int, reason string) {
 			most, reason = n, why
 		}
 	}
-	byMemory, byTasks := p.meter.fits()
+	byMemory, byPressure, byTasks := p.meter.fits()
 	lower(byMemory, "memory has no room for more jobs")
+	lower(byPressure, "the machine is waiting for memory")
 	lower(byTasks, "processes would run out")
 	if n := p.shortage.most.Load(); n > 0 {
 		lower(int(n), "file descriptors, processes or memory ran out")
@@ -28,4 +29,11 @@ type host struct {
 	pool *Pool
 }
 
-func (h host) Room() (int, string) { return h.pool.ceiling() }
+func (h host) Room() (int, string) {
+	most, reason := h.pool.ceiling()
+	parked := int(h.pool.parked.Load())
+	if given := parked + int(h.pool.held.Load()); parked > 0 && given < most { // more permits would only wait too
+		return given, "jobs are waiting for their turn to start"
+	}
+	return most, reason
+}

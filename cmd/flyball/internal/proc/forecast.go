@@ -12,10 +12,13 @@ const (
 
 	// unknownSize is what a job is assumed to grow to until others have ended,
 	// since it may allocate late. The assumption halves every doubtHalfLife, so
-	// that jobs of hours are not held back for hours. More of either is safer, and
-	// starts more slowly when memory is tight.
+	// that jobs of hours are not held back for hours. Where the brake can make up
+	// for a wrong guess, the first quickHalvings take only quickHalfLife each.
+	// Slower is safer, and leaves long, small jobs waiting when memory is tight.
 	unknownSize   = 512 << 20
 	doubtHalfLife = 30 * time.Second
+	quickHalfLife = time.Second
+	quickHalvings = 3
 
 	// leastTasks is the fewest processes and threads that a job is assumed to
 	// need, since a brief pipeline is never seen. Fewer lets a shell's fork fail;
@@ -36,8 +39,8 @@ type size struct {
 func (s size) max(t size) size { return size{max(s.memory, t.memory), max(s.tasks, t.tasks)} }
 
 // A forecast says how many jobs fit, on the view that each may be as large as the
-// largest of late and that all may peak together. The governor's guard goes by
-// the mean of many small tasks, which is too bold for a few large processes.
+// largest of late and that all may peak together. It takes the place of the
+// library's guard, whose mean of many small tasks is too bold for a few large processes.
 type forecast struct {
 	running     size          // the largest job that is running
 	age         time.Duration // of the oldest
@@ -48,7 +51,8 @@ type forecast struct {
 
 func (f *forecast) add(s size, running int) {
 	f.ended++
-	if f.inSpan++; f.inSpan > max(memorySpan, 2*running) {
+	f.inSpan++
+	if f.inSpan > max(memorySpan, 2*running) {
 		f.early, f.late, f.inSpan = f.late, size{}, 0
 	}
 	f.late = f.late.max(s)
@@ -65,8 +69,17 @@ func (f *forecast) byMemory(capacity int64) int {
 	// A few jobs that ended small vouch for few others; many vouch for all.
 	ended := float64(f.ended)
 	vouched := math.Floor(min(budget/known, ended+ended*ended/4))
-	doubted := max(known, float64(int64(unknownSize)>>(f.age/doubtHalfLife)))
+	doubted := max(known, float64(assumedSize(f.age)))
 	return int(min(vouched+(budget-vouched*known)/doubted, math.MaxInt32))
+}
+
+// assumedSize returns what a job may yet grow to, when the oldest has run for age.
+func assumedSize(age time.Duration) int64 {
+	halvings := age / doubtHalfLife
+	if canPause {
+		halvings += min(age/quickHalfLife, quickHalvings)
+	}
+	return unknownSize >> halvings
 }
 
 // byTasks returns how many jobs fit in capacity processes and threads.

@@ -31,3 +31,13 @@ func TestForecast(t *testing.T) {
 		}
 	}
 }
+
+func TestSmallJobsAreSoonTrusted(t *testing.T) {
+	if !canPause {
+		t.Skip("nothing would make up for a wrong guess here")
+	}
+	f := forecast{running: size{memory: 1 << 20}, age: 3 * time.Second}
+	if got := f.byMemory(3 << 30); got < 32 {
+		t.Errorf("%d sleeping jobs fit in 3 GiB after %v", got, f.age)
+	}
+}

@@ -107,7 +107,8 @@ func (p *Process) await() {
 	defer p.mu.Unlock()
 	u := p.usage()
 	p.exited, p.exit = true, Exit{Code: int(code), CPU: u.CPU, PeakMemory: u.Memory}
-	if p.reaped = u.Tasks == 0; p.reaped {
+	p.reaped = u.Tasks == 0
+	if p.reaped {
 		p.close()
 	}
 }

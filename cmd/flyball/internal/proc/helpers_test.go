@@ -4,6 +4,7 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/flyball-go/flyball"
 )
 
 // The test binary doubles as a small command built on a Pool, and as a job.
@@ -62,14 +61,11 @@ func runAll(ctx context.Context, pool *Pool, n int, args ...string) error {
 			break
 		}
 		wg.Go(func() {
-			for ; err == nil; slot, err = pool.Acquire(ctx) {
-				if err = runOne(ctx, slot, args); !Scarce(err) {
-					slot.Release(err)
-					break
-				}
-				slot.Release(flyball.Overloaded(err))
-			}
-			errs[i] = err
+			err := slot.Run(ctx, Task{Attempt: func(slot *Slot) Outcome {
+				errs[i] = runOne(ctx, slot, args)
+				return Outcome{Err: errs[i]}
+			}})
+			errs[i] = cmp.Or(err, errs[i])
 		})
 	}
 	wg.Wait()

@@ -92,10 +92,12 @@ func (l *launcher) start(c Command) (group, error) {
 func (g *group) enclose() (err error) {
 	const access = windows.SYNCHRONIZE | windows.PROCESS_QUERY_LIMITED_INFORMATION |
 		windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
-	if g.process, err = windows.OpenProcess(access, false, g.pid); err != nil {
+	g.process, err = windows.OpenProcess(access, false, g.pid)
+	if err != nil {
 		return err
 	}
-	if g.job, err = windows.CreateJobObject(nil, nil); err != nil {
+	g.job, err = windows.CreateJobObject(nil, nil)
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(setLimits(g.job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE), windows.AssignProcessToJobObject(g.job, g.process)); err != nil {

@@ -9,11 +9,11 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
 )
 
-// A meter is the governor's sensors. It keeps totals that a sampler and the jobs'
+// A meter measures a pool's jobs. It keeps totals that a sampler and the jobs'
 // ends bring up to date, so that reading it costs next to nothing.
 type meter struct {
 	limit   int64 // on memory; 0 for none
-	guarded bool
+	guarded bool  // memory bounds the jobs
 	epoch   time.Time
 	pausing atomic.Bool // some job is paused, so none may start
 	sampler sampler
@@ -21,6 +21,7 @@ type meter struct {
 	mu       sync.Mutex
 	accounts map[*Process]*account
 	sampling bool
+	informed bool // some job has been sampled, or has ended
 	machine  machine
 	forecast forecast
 	memory   int64         // of the running jobs
@@ -34,6 +35,7 @@ type meter struct {
 type account struct {
 	usage  tree.Usage // at the last sample
 	at     float64    // which was taken then
+	used   float64    // its CPU seconds then, with those that the kernel had yet to count
 	cpu    ramp
 	peak   size
 	mapped int64
@@ -65,18 +67,34 @@ func (m *meter) started(p *Process) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	a := new(account)
+	m.project(a, m.now(), 0, m.usualRate())
 	m.accounts[p] = a
-	m.project(a, m.now(), 0, m.recent.cpu/max(m.recent.took, 1e-9))
 	if !m.sampling {
 		m.sampling = true
 		go m.sampler.run(m)
 	}
 }
 
-// sampled notes what a job's tree was seen to use. The caller holds the lock.
-func (m *meter) sampled(a *account, now float64, u tree.Usage) {
+// usualRate returns the cores that a new job is expected to keep busy: as many as
+// those that ended of late, or else as those that are running.
+func (m *meter) usualRate() float64 {
+	if m.recent.took > 0 {
+		return m.recent.cpu / m.recent.took
+	}
+	return m.cpu.rate / float64(max(len(m.accounts), 1))
+}
+
+// sampled notes what a job's tree was seen to use, when each process that was ready
+// to run had share of a core. The caller holds the lock.
+func (m *meter) sampled(a *account, now float64, u tree.Usage, share float64) {
 	u.CPU = max(u.CPU, a.usage.CPU) // an orphan takes its time with it
-	m.project(a, now, u.CPU.Seconds(), (u.CPU-a.usage.CPU).Seconds()/max(now-a.at, 1e-3))
+	elapsed := max(now-a.at, 1e-3)
+	// The kernel's count comes late, which would make a young job look idle. Within
+	// that lag, what is running now is taken to have run since the last sample.
+	used := a.used + elapsed*share*float64(u.Running)
+	used = min(max(used, u.CPU.Seconds()), (u.CPU + tree.Lag).Seconds())
+	m.project(a, now, used, (used-a.used)/elapsed)
+	a.used, m.informed = used, true
 	m.memory += u.Memory - a.usage.Memory
 	m.spent += u.CPU - a.usage.CPU
 	a.usage, a.peak, a.mapped = u, a.peak.max(size{u.Memory, u.Tasks}), max(a.mapped, u.Mapped)
@@ -91,6 +109,7 @@ func (m *meter) ended(p *Process, e *Exit) {
 	delete(m.accounts, p)
 	e.CPU, e.PeakMemory = max(e.CPU, a.usage.CPU), max(e.PeakMemory-a.mapped, a.peak.memory)
 	m.project(a, 0, e.CPU.Seconds(), 0)
+	m.informed = true
 	m.memory -= a.usage.Memory
 	m.recent.cpu = 0.9*m.recent.cpu + e.CPU.Seconds()
 	m.recent.took = 0.9*m.recent.took + e.Took.Seconds()
@@ -105,24 +124,29 @@ func (m *meter) capacity() int64 {
 	return m.machine.memory
 }
 
-// fits returns how many jobs there is memory for, and how many there are processes for.
-func (m *meter) fits() (byMemory, byTasks int) {
+// fits returns how many jobs there is memory for, how many may run while the machine
+// is thrashing, and how many there are processes for.
+func (m *meter) fits() (byMemory, byPressure, byTasks int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	byMemory = math.MaxInt
+	byMemory, byPressure = math.MaxInt, math.MaxInt
 	if m.guarded {
 		byMemory = m.forecast.byMemory(m.capacity())
 	}
-	return byMemory, m.forecast.byTasks(m.machine.tasks)
+	if m.guarded && m.machine.thrashing { // the forecast has failed, so no job that ends is replaced
+		byPressure = len(m.accounts) - 1
+	}
+	return byMemory, byPressure, m.forecast.byTasks(m.machine.tasks)
 }
 
-// CPU counts this process too, since starting jobs can be most of the work.
+// CPU counts this process too, since starting jobs can be most of the work. It
+// reports false from the first job's start until one has been sampled or has ended.
 func (m *meter) CPU() (time.Duration, float64, bool) {
 	own := ownCPU()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.shown = max(m.shown, m.cpu.base+m.cpu.rate*m.now())
-	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, true
+	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, m.informed || len(m.accounts) == 0
 }
 
 func (m *meter) Memory() (used, perJob int64) {

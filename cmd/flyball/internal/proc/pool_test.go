@@ -18,7 +18,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/tree"
 )
 
@@ -28,7 +27,7 @@ func TestSlotsTakeTheLowestNumber(t *testing.T) {
 	b.Release(nil)
 	d := acquire(t, pool)
 	b.Release(nil)
-	if got := fmt.Sprint(a.Number, b.Number, c.Number, d.Number, pool.held); got != "1 2 3 2 3" {
+	if got := fmt.Sprint(a.Number, b.Number, c.Number, d.Number, pool.held.Load()); got != "1 2 3 2 3" {
 		t.Error(got)
 	}
 }
@@ -86,7 +85,7 @@ func TestShortageLowersTheLimitWithoutPacing(t *testing.T) {
 					wg.Go(func() { time.Sleep(length); <-resource; slot.Release(nil) })
 				default:
 					refused++
-					slot.Release(flyball.Overloaded(syscall.EAGAIN))
+					slot.Release(syscall.EAGAIN)
 				}
 			}
 			wg.Wait()
@@ -108,7 +107,7 @@ func TestHopelessShortageIsAnError(t *testing.T) {
 				}
 				return
 			}
-			slot.Release(flyball.Overloaded(syscall.EMFILE))
+			slot.Release(syscall.EMFILE)
 		}
 		t.Error("still trying")
 	})

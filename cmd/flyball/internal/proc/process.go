@@ -38,6 +38,17 @@ type Exit struct {
 	PeakMemory int64         // bytes, of its tree; may be 0 for a job both brief and small
 }
 
+// Status returns e as a shell would give it, or 255 for a timeout.
+func (e Exit) Status() int {
+	switch {
+	case e.TimedOut:
+		return 255
+	case e.Signal != 0:
+		return 128 + int(e.Signal)
+	}
+	return e.Code
+}
+
 // A Process is a job that has started, in a process group of its own.
 type Process struct {
 	group
@@ -68,14 +79,20 @@ type Process struct {
 // after an [Interrupt] it may take its time, and otherwise Config.KillAfter.
 // An error that is fs.ErrNotExist means that the program was not found. Every
 // Process must be waited for.
-func (s *Slot) Start(ctx context.Context, c Command) (*Process, error) {
+func (s *Slot) Start(ctx context.Context, c Command) (p *Process, err error) {
+	s.pool.alive.RLock()
+	defer func() {
+		if err != nil {
+			s.pool.alive.RUnlock()
+		}
+	}()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if len(c.Args) == 0 {
 		return nil, &fs.PathError{Op: "exec", Err: syscall.ENOENT}
 	}
-	p := &Process{slot: s, meter: s.pool.meter, args: c.Args, ended: make(chan struct{})}
+	p = &Process{slot: s, meter: s.pool.meter, args: c.Args, ended: make(chan struct{})}
 	if err := family.start(p, s.pool.launcher, c); err != nil {
 		return nil, err
 	}
@@ -140,6 +157,7 @@ func (p *Process) WaitFor(out Output) Exit {
 }
 
 func (p *Process) finish() Exit {
+	defer p.slot.pool.alive.RUnlock()
 	p.lockSettled()
 	p.waited = true
 	p.unpause()

@@ -16,6 +16,11 @@ const (
 	sampleShare   = 50
 )
 
+// The law judges the first jobs by their CPU time within some 20 ms. So at first the
+// period is a quarter of the time since they started, and at least firstPeriod.
+// Shorter samples programs that are still loading, and slows a run of brief jobs.
+const firstPeriod = 2 * time.Millisecond
+
 // While jobs could fill memory before the next sample, at fillRate bytes a second
 // on each core, samples may come every tightPeriod and take one part in tightShare.
 // Fewer samples let jobs pass the limit by more before they are paused.
@@ -27,6 +32,7 @@ const (
 
 // A sampler looks at the jobs' trees and the machine, while there are jobs.
 type sampler struct {
+	since  time.Time // the first job started
 	census tree.Census
 	watch  watch
 	brake  brake
@@ -34,15 +40,22 @@ type sampler struct {
 }
 
 func (s *sampler) run(m *meter) {
+	if s.since.IsZero() {
+		s.since = time.Now()
+	}
 	var cost, before time.Duration
 	for ended := -1; ; {
 		// The lesser of two, since one may have been kept waiting for a core.
-		time.Sleep(m.period(min(cost, before)))
+		period := m.period(min(cost, before))
+		if m.guarded {
+			period = min(period, max(time.Since(s.since)/4, firstPeriod))
+		}
+		time.Sleep(period)
 		began := time.Now()
 		var due []*Process
 		m.mu.Lock()
 		for p := range m.accounts {
-			if began.Sub(p.began) >= samplePeriod/2 { // a brief job's end tells enough
+			if began.Sub(p.began) >= min(period, samplePeriod)/2 { // a brief job's end tells enough
 				due = append(due, p)
 			}
 		}
@@ -67,11 +80,15 @@ func (s *sampler) sample(m *meter, due []*Process) {
 	}
 	var largest size
 	var age time.Duration
+	running := 0
+	for _, u := range usage {
+		running += u.Running
+	}
 	m.mu.Lock()
-	now, tasks := m.now(), len(m.accounts)
+	now, tasks, share := m.now(), len(m.accounts), min(m.machine.cores/float64(max(running, 1)), 1)
 	for i, p := range due {
 		if a := m.accounts[p]; a != nil {
-			m.sampled(a, now, usage[i])
+			m.sampled(a, now, usage[i], share)
 			largest, age = largest.max(a.peak), max(age, time.Since(p.began))
 			tasks += max(usage[i].Tasks-1, 0)
 		}

@@ -22,9 +22,8 @@ const (
 )
 
 // Scarce reports whether err means that file descriptors, processes or memory
-// ran out. Release the slot with flyball.Overloaded(err), and try the job again.
-// There is no need to count such tries: fewer jobs run after each, and Acquire
-// fails once even one is too many.
+// ran out. Release the slot with err, and try the job again. There is no need to
+// count such tries: fewer jobs run after each, and Acquire fails once even one is too many.
 func Scarce(err error) bool {
 	errno, ok := errors.AsType[syscall.Errno](err)
 	return ok && slices.Contains(shortages, errno)
@@ -62,7 +61,8 @@ func (s *shortage) met(err error, others int) time.Duration {
 func (s *shortage) passed() {
 	s.since = time.Time{}
 	if most := s.most.Load(); most > 0 {
-		if s.calm++; s.calm >= 2*most {
+		s.calm++
+		if s.calm >= 2*most {
 			s.most.Store(most + 1 + most/8)
 			s.calm = 0
 		}

@@ -100,7 +100,8 @@ func (r *registry) start(p *Process, l *launcher, c Command) (err error) {
 	r.awake.RLock()
 	defer r.awake.RUnlock()
 	p.began = time.Now()
-	if p.group, err = l.start(c); err != nil {
+	p.group, err = l.start(c)
+	if err != nil {
 		return err
 	}
 	r.mu.Lock()

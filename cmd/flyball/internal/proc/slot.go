@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -35,12 +36,12 @@ func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, o := p.enter(permit)
+		s, o := p.enter(ctx, permit)
 		if s != nil {
 			return s, nil
 		}
 		// Without the permit, the law sees neither a slow job nor work held back.
-		permit.Release(context.Canceled)
+		permit.Discard()
 		if first {
 			select {
 			case p.turn <- struct{}{}:
@@ -58,15 +59,15 @@ func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
 // takes the permit over, and releases it on failure. If the job has to wait, its
 // time is kept from the law.
 func (p *Pool) Adopt(ctx context.Context, permit flyball.Permit) (*Slot, error) {
-	s, o := p.enter(permit)
+	s, o := p.enter(ctx, permit)
 	if s != nil {
 		return s, nil
 	}
-	p.idle.Add(1)
-	defer p.idle.Add(-1)
-	for ; s == nil; s, o = p.enter(permit) {
+	p.parked.Add(1)
+	defer p.parked.Add(-1)
+	for ; s == nil; s, o = p.enter(ctx, permit) {
 		if err := o.wait(ctx); err != nil {
-			permit.Release(context.Canceled)
+			permit.Discard()
 			return nil, err
 		}
 	}
@@ -95,21 +96,23 @@ func (o obstacle) wait(ctx context.Context) error {
 }
 
 // enter gives a slot for permit, or says what is in the way.
-func (p *Pool) enter(permit flyball.Permit) (*Slot, obstacle) {
+func (p *Pool) enter(ctx context.Context, permit flyball.Permit) (*Slot, obstacle) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.shortage.err != nil {
-		return nil, obstacle{err: p.shortage.err}
+	if err := cmp.Or(ctx.Err(), p.shortage.err); err != nil {
+		return nil, obstacle{err: err}
 	}
 	now := time.Now()
 	if now.Before(p.notBefore) {
 		return nil, obstacle{after: p.notBefore.Sub(now)}
 	}
-	if most, _ := p.ceiling(); p.held >= most || p.meter.pausing.Load() || !p.hasMinFree() {
+	if most, _ := p.ceiling(); int(p.held.Load()) >= most || p.meter.pausing.Load() || !p.hasMinFree() {
 		return nil, obstacle{after: recheck, freed: p.nextRelease()}
 	}
-	if p.tokens != nil && !p.tokens.TryAcquire() {
-		return nil, obstacle{after: time.Hour, freed: p.nextRelease(), token: p.tokens.Ready()}
+	if p.tokens != nil {
+		if ok := p.tokens.TryAcquire(); !ok {
+			return nil, obstacle{after: time.Hour, freed: p.nextRelease(), token: p.tokens.Ready()}
+		}
 	}
 
 	i := slices.Index(p.taken, false)
@@ -117,7 +120,7 @@ func (p *Pool) enter(permit flyball.Permit) (*Slot, obstacle) {
 		i, p.taken = len(p.taken), append(p.taken, false)
 	}
 	p.taken[i] = true
-	p.held++
+	p.held.Add(1)
 	p.notBefore = now.Add(p.config.Delay)
 	return &Slot{Number: i + 1, pool: p, permit: permit, paused: family.pausedFor()}, obstacle{}
 }
@@ -142,25 +145,43 @@ func (p *Pool) postpone(d time.Duration) {
 
 // Release gives the slot back. The law learns from err as from any task's. A
 // second Release does nothing.
-func (s *Slot) Release(err error) {
+func (s *Slot) Release(err error) { s.End(Outcome{Err: err}) }
+
+// End is Release with all that is known of the attempt, for a caller that does not use [Slot.Run].
+func (s *Slot) End(o Outcome) { s.end(o, 1) }
+
+// end also says whether to retry after the job's nth refusal, if o is one, and when.
+func (s *Slot) end(o Outcome, n int) (backoff time.Duration, again bool) {
+	if s.released {
+		return 0, false
+	}
+	s.released = true
 	for _, job := range s.lingering {
 		job.forget()
 	}
-	p := s.pool
-	p.mu.Lock()
-	if s.released {
-		p.mu.Unlock()
-		return
+	s.pool.vacate(s.Number, o.Err)
+	switch {
+	case o.refused():
+		return s.permit.Retry(o.Err, n)
+	case o.Untimed, Scarce(o.Err), s.untimed, s.paused != family.pausedFor():
+		s.permit.Discard()
+	default:
+		s.permit.Release(o.Err)
 	}
-	s.released, p.taken[s.Number-1] = true, false
-	p.held--
+	return 0, false
+}
+
+// vacate frees the number of a slot whose job ended with err.
+func (p *Pool) vacate(number int, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.taken[number-1] = false
+	others := p.held.Add(-1)
 	if p.tokens != nil {
 		p.tokens.Release()
 	}
 	if Scarce(err) {
-		// The law would take this for a server's refusal, and might answer with pacing.
-		p.postpone(p.shortage.met(err, p.held))
-		err = context.Canceled
+		p.postpone(p.shortage.met(err, int(others)))
 	} else {
 		p.shortage.passed()
 	}
@@ -168,10 +189,4 @@ func (s *Slot) Release(err error) {
 		close(p.freed)
 		p.freed = nil
 	}
-	p.mu.Unlock()
-
-	if (s.untimed || s.paused != family.pausedFor()) && !flyball.IsOverloaded(err) {
-		err = context.Canceled
-	}
-	s.permit.Release(err)
 }

@@ -95,7 +95,8 @@ func (t *lender) lend(p *Process) {
 	}
 	t.asking[p] = true
 	if t.tty == nil {
-		if t.tty, _ = os.Open("/dev/tty"); t.tty == nil {
+		t.tty, _ = os.Open("/dev/tty")
+		if t.tty == nil {
 			return
 		}
 	}

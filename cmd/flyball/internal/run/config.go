@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
@@ -13,7 +14,7 @@ import (
 
 // config is what the flags say.
 type config struct {
-	Policy
+	shell.Policy
 	inputs   inputs.Flags
 	template template.Flags
 
@@ -52,14 +53,14 @@ func (c *config) register(fs *pflag.FlagSet) {
 
 	c.inputs.Register(fs)
 	c.template.Register(fs)
-	setMaxArgs := into(&c.maxArgs, atLeast(0))
+	setMaxArgs := shell.Into(&c.maxArgs, shell.AtLeast(0))
 	fs.FuncP("max-args", "n", "give a job up to `N` inputs; with --pipe, N lines", setMaxArgs)
 	fs.FuncP("max-replace-args", "N", "as -n `N`, and repeat the word around {} for each", func(s string) error {
 		c.template.Repeat = true
 		return setMaxArgs(s)
 	})
 	fs.BoolVarP(&c.fill, "context-replace", "X", false, "give a job as many inputs as fit, and repeat the word around {}")
-	fs.BoolVar(&c.pipe, "pipe", false, "cut standard input into blocks of lines, and feed each to a job")
+	fs.BoolVar(&c.pipe, "pipe", false, "cut standard input into blocks of lines, or of rows with --csv, and feed each to a job")
 	fs.Var(&c.block, "block", "the `SIZE` of a block of --pipe")
 
 	fs.BoolVarP(&c.keepOrder, "keep-order", "k", false, "print output in the order of the inputs")
@@ -73,7 +74,7 @@ func (c *config) register(fs *pflag.FlagSet) {
 	fs.BoolVar(&c.bar, "bar", false, "show progress even if standard error is not a terminal")
 	fs.BoolVar(&c.dryRun, "dry-run", false, "print the commands, and run none")
 
-	fs.Func("halt", "stop early, as `WHEN,WHY` says: now or soon, then fail=, success= or done=N or N%", into(&c.halt, parseHalt))
+	fs.Func("halt", "stop early, as `WHEN,WHY` says: now or soon, then fail=, success= or done=N or N%", shell.Into(&c.halt, parseHalt))
 	fs.StringVar(&c.joblog, "joblog", "", "log ended jobs to `FILE`; +FILE appends")
 	fs.BoolVar(&c.resume, "resume", false, "skip the jobs that are in the log")
 	fs.BoolVar(&c.resumeFailed, "resume-failed", false, "skip the jobs that have succeeded in the log")
@@ -90,8 +91,8 @@ func (c *config) check() error {
 		return errors.New("--resume and --resume-failed need --joblog")
 	case c.block < 1:
 		return errors.New("--block must be at least one byte")
-	case c.pipe && (in.Null || in.Delimiter != "" || in.Columns != nil || in.CSV || in.SkipEmpty || len(in.Files) > 0 || c.fill):
-		return errors.New("--pipe cuts standard input at lines, and takes none of -0, -d, --colsep, --csv, -r, -a and -X")
+	case c.pipe && (in.Null || in.Delimiter != "" || in.Columns != nil && !in.CSV || in.SkipEmpty || len(in.Files) > 0 || c.fill):
+		return errors.New("--pipe cuts standard input at lines, and takes none of -0, -d, -r, -a and -X, nor --colsep without --csv")
 	case c.pipe && c.halt.percent > 0:
 		return errors.New("--halt can't take a percentage with --pipe, as the number of jobs is unknown")
 	}

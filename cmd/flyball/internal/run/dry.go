@@ -23,7 +23,8 @@ func dryRun(ctx context.Context, p *plan) error {
 		if err != nil {
 			return errors.Join(fmt.Errorf("job %d: %w", t.seq, err), out.Flush())
 		}
-		if _, err = out.WriteString(p.tagOf(t) + line + "\n"); err == nil && len(f.tasks) == 0 {
+		_, err = out.WriteString(p.tagOf(t) + line + "\n")
+		if err == nil && len(f.tasks) == 0 {
 			err = out.Flush()
 		}
 		if err != nil {

@@ -130,3 +130,25 @@ func TestTimeoutEndsAJobThatIsHeldOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInterruptedJobShowsOnlyItsStandardError(t *testing.T) {
+	for _, mode := range []string{"--group", "-k"} {
+		dir := t.TempDir()
+		clitest.Need(t, "mkfifo")
+		if err := exec.Command("mkfifo", dir+"/ready").Run(); err != nil {
+			t.Fatal(err)
+		}
+		l := begin(t, ours(t, dir, "-j2", mode, "trap 'echo cleaned {} >&2; exit 1' INT; echo half; echo >ready; while :; do sleep 0.05; done", ":::", "a", "b"))
+		ready, err := os.OpenFile(dir+"/ready", os.O_RDWR, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.ReadFull(ready, make([]byte, 2))
+		_, _ = ready.Close(), l.Process.Signal(os.Interrupt)
+		stdout, _ := io.ReadAll(l.out)
+		_ = l.Wait()
+		if said := l.stderr.String(); len(stdout) > 0 || !strings.Contains(said, "cleaned a\n") || !strings.Contains(said, "cleaned b\n") {
+			t.Errorf("%s gave %q and %q", mode, stdout, said)
+		}
+	}
+}

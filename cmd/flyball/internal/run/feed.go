@@ -27,7 +27,8 @@ func newFeed(ctx context.Context, tasks iter.Seq2[task, error], counted func(int
 		defer close(f.tasks)
 		n := 0
 		for t, err := range tasks {
-			if f.err = err; err != nil {
+			f.err = err
+			if err != nil {
 				return
 			}
 			f.bytes.add(t.size())
@@ -35,7 +36,8 @@ func newFeed(ctx context.Context, tasks iter.Seq2[task, error], counted func(int
 			case f.tasks <- t:
 			case <-ctx.Done():
 			}
-			if n++; !f.bytes.waitBelow(ctx, aheadBytes) {
+			n++
+			if !f.bytes.waitBelow(ctx, aheadBytes) {
 				return
 			}
 		}
@@ -75,7 +77,8 @@ type level struct {
 func newLevel() level { return level{fell: make(chan struct{}, 1)} }
 
 func (l *level) add(n int) {
-	if l.n.Add(int64(n)); n < 0 {
+	l.n.Add(int64(n))
+	if n < 0 {
 		select {
 		case l.fell <- struct{}{}:
 		default:

@@ -29,7 +29,8 @@ func parseHalt(s string) (h halt, err error) {
 	if s == "never" || s == "0" {
 		return h, nil
 	}
-	if s = cmp.Or(shortHalts[s], s); !strings.Contains(s, ",") && strings.HasSuffix(s, "%") {
+	s = cmp.Or(shortHalts[s], s)
+	if !strings.Contains(s, ",") && strings.HasSuffix(s, "%") {
 		s = "soon,fail=" + s
 	}
 	if m := haltForm.FindStringSubmatch(s); m != nil {

@@ -1,30 +1,19 @@
 package run
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
-	"github.com/flyball-go/flyball/internal/gate"
 )
 
-const (
-	// A refused job is retried as the library retries an item. maxRefusals outlast
-	// an outage of three to six seconds; more keep a job that is always refused longer.
-	maxRefusals = 10
-
-	// No new job starts while maxRetrying wait to be tried again. More would spend
-	// more of the input on an outage; fewer lets a few bad inputs hold up the rest.
-	maxRetrying = 256
-)
-
-var errFailed = errors.New("the job failed")
+// No new job starts while maxRetrying wait to be tried again. More would spend
+// more of the input on an outage; fewer lets a few bad inputs hold up the rest.
+const maxRetrying = 256
 
 // A job is a task over all its attempts.
 type job struct {
@@ -32,28 +21,23 @@ type job struct {
 	task
 	out *output.Job
 
-	command            string // of the latest attempt
-	failures, refusals int
+	command  string    // of the latest attempt
+	exit     proc.Exit // likewise
+	failures int
+	waiting  bool // to be tried again
+	ended    bool // for good
 }
 
 // run tries j until it has ended for good, first in slot, which may be nil.
 func (j *job) run(slot *proc.Slot) {
 	defer j.unprinted.Done()
-	for slot != nil {
-		e, backoff, again := j.try(slot)
-		if !again {
-			j.retrying.add(-j.turn())
-			j.print(e)
-			return
-		}
-		j.out.Discard()
-		j.retrying.add(1)
-		select {
-		case <-time.After(backoff):
-		case <-j.admitting.Done():
-		}
-		slot = j.acquire()
-		j.retrying.add(-1)
+	if slot != nil {
+		j.check(slot.Run(j.admitting, proc.Task{Attempt: j.attempt, Requeued: j.requeue, Exhausted: j.exhausted}))
+	}
+	if j.ended {
+		j.retrying.add(-j.turn())
+		j.print()
+		return
 	}
 	// It is left for --resume, whose output must go on from where this run's stops.
 	if !j.racing() {
@@ -62,78 +46,64 @@ func (j *job) run(slot *proc.Slot) {
 	j.out.End(0, nil)
 }
 
-// attempt runs j once. An error means that the machine had no room for it.
-func (j *job) attempt(slot *proc.Slot) (proc.Exit, error) {
-	a := Attempt{
-		Shell: j.shell, Template: j.template, Seq: j.seq, Input: j.input, Timeout: j.Timeout,
-		Out: j.out, Say: j.say, stdin: j.stdin, pipe: j.pipe, ungroup: j.ungroup, alive: &j.alive,
+func (j *job) attempt(slot *proc.Slot) proc.Outcome {
+	if j.waiting {
+		j.waiting = false
+		j.retrying.add(-1)
+	}
+	a := shell.Attempt{
+		Shell: j.shell, Template: j.template, Seq: j.seq, Input: j.input, Stdin: j.stdin, Timeout: j.Timeout, Say: j.say,
+	}
+	if !j.ungroup {
+		a.Out = j.out
 	}
 	e, err := a.Run(j.running, slot)
-	j.command = a.command
-	return e, err
-}
-
-// try makes an attempt and releases slot. It reports whether another is needed.
-func (j *job) try(slot *proc.Slot) (e proc.Exit, backoff time.Duration, again bool) {
-	var met int // how many ran beside it
-	if j.Overload != nil {
-		met = j.jobs.Limiter().Stats().InFlight
-	}
-	e, err := j.attempt(slot)
-	if j.ungroup && Status(e) != 0 && output.Unread(os.Stdout) {
+	j.exit, j.command = e, a.Command
+	if j.ungroup && e.Status() != 0 && output.Unread(os.Stdout) {
 		j.abort(output.ErrClosedPipe)
 	}
 	switch {
-	case j.running.Err() != nil: // we may have ended it
-		slot.Release(context.Canceled)
-		return e, 0, true
+	case j.running.Err() != nil: // we may have ended it, so only what it says of that is wanted
+		j.out.Abandon()
+		return proc.Outcome{Untimed: true}
 	case err != nil:
-		slot.Release(flyball.Overloaded(err))
-		return e, 0, true
+		return proc.Outcome{Err: err}
 	case j.Refused(e):
-		slot.Release(flyball.Overloaded(errFailed))
-		j.refusals++
-		report := gate.Report{Probing: met > j.jobs.Limiter().Stats().Limit}
-		if backoff, again = report.Retry(j.refusals, maxRefusals); again {
-			return e, backoff, true
-		}
-		j.say("job %d was refused %d times: %s", j.seq, j.refusals, j.command)
-		j.refusals = 0
+		return proc.Outcome{Err: flyball.Overloaded(shell.ErrFailed)}
 	}
-	// The slot is kept until --halt has had its say.
-	defer slot.Release(j.lesson(e))
-	if Status(e) != 0 {
-		if j.failures++; j.failures != j.Tries {
-			return e, 0, true
+	o := shell.Judge(e, j.out)
+	o.Again = j.settle() // in the slot, so that nothing starts before --halt has had its say
+	return o
+}
+
+func (j *job) requeue() {
+	j.out.Discard()
+	j.waiting = true
+	j.retrying.add(1)
+}
+
+// exhausted counts a series of refusals as one failure.
+func (j *job) exhausted(refusals int) (again bool) {
+	j.say("job %d was refused %d times: %s", j.seq, refusals, j.command)
+	return j.settle()
+}
+
+// settle counts the latest attempt, and reports whether --retries allows another.
+func (j *job) settle() (again bool) {
+	status := j.exit.Status()
+	if status != 0 {
+		j.failures++
+		if j.failures != j.Tries {
+			return true
 		}
 	}
-	if j.record(Status(e)) {
+	j.ended = true
+	watched := j.record(status)
+	if watched {
 		j.say("job %d %s: %s", j.seq, j.halt.verb(), j.command)
 		j.out.Insist()
 	}
-	return e, 0, false
-}
-
-// lesson returns what the law should learn from an attempt.
-func (j *job) lesson(e proc.Exit) error {
-	switch {
-	case j.out.Waited() > e.Took/2: // its time is the consumer's
-		return context.Canceled
-	case Status(e) != 0:
-		return errFailed
-	}
-	return nil
-}
-
-// Status returns e as a shell would give it, or 255 for a timeout.
-func Status(e proc.Exit) int {
-	switch {
-	case e.TimedOut:
-		return exitError
-	case e.Signal != 0:
-		return 128 + int(e.Signal)
-	}
-	return e.Code
+	return false
 }
 
 // say adds a line of ours to the job's standard error.
@@ -142,8 +112,8 @@ func (j *job) say(format string, args ...any) {
 }
 
 // print hands over the job's output, to be logged once it is written.
-func (j *job) print(e proc.Exit) {
-	r := j.runner // not j, whose block is no longer needed
+func (j *job) print() {
+	r, e := j.runner, j.exit // not j, whose block is no longer needed
 	if r.log == nil {
 		j.out.End(0, nil)
 		return

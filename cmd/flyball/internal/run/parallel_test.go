@@ -68,21 +68,27 @@ func words(s string) []string {
 	return args
 }
 
-var awkward = strings.Join([]string{
+// GNU parallel makes {/} or {.} of these empty, which flyball never does.
+const nameless = "\x00dir/\x00/\x00.x\x00a//b//"
+
+var named = strings.Join([]string{
 	"a b", "it's", `"q"`, "two\nlines", "-n", "$(touch pwned)", "`touch pwned`", "; touch pwned", "\xff\xfe.\x80",
-	"*", "", " ", `back\slash\`, "~", "a.b/c.d.e", "dir/", "/", "/a", ".x", "a//b//", "{}", "'a''b'", "cr\r",
+	"*", "", " ", `back\slash\`, "~", "a.b/c.d.e", "/a", "{}", "'a''b'", "cr\r",
 }, "\x00")
+
+var awkward = named + nameless
 
 func TestAgainstGNUParallel(t *testing.T) {
 	clitest.NeedGNU(t, "parallel")
 	ten := "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"
 	for _, c := range []struct{ args, stdin string }{
-		{`-0k printf [%s] {} {.} {/} {//} {/.} {#}`, awkward},
-		{`-0k --dry-run echo {} x{.}y {/} {//} {/.} {#}`, awkward},
+		{`-0k printf [%s] {} {.} {/} {//} {/.} {#}`, named},
+		{`-0k --dry-run echo {} x{.}y {/} {//} {/.} {#}`, named},
+		{`-0k printf [%s] {} {//}`, awkward},
 		{`-0k --tag printf~'%s\n'~{}|cat;~printf~%s~"$(printf~%s~{})"~>&2`, awkward},
 		{`-0kq printf <%s>\n $x a~b{}c`, awkward},
 		{`-0 -j1 -X printf [%s] a{}b`, awkward},
-		{`-0k -n3 printf [%s] a{}b {2} {-1.} {4}`, awkward},
+		{`-0k -n3 printf [%s] a{}b {2} {-1.} {4}`, named},
 		{`-j1 -N2 echo a{}b {%} -k`, "1\n2\n3\n"},
 		{`-k -j4 -X echo`, ten},
 		{`-k echo {3} {2} {} ::: a b :::+ x y :::: - ::::+ two`, "1\n2\n"},

@@ -12,6 +12,18 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 )
 
+// A task is a job that has yet to run.
+type task struct {
+	seq      int
+	input    []string
+	stdin    []byte // a block of --pipe
+	template *template.Template
+}
+
+func (t task) line(slot int) (string, error) {
+	return t.template.Line(template.Job{Input: t.input, Seq: t.seq, Slot: slot})
+}
+
 // A plan is the jobs of a run.
 type plan struct {
 	*config
@@ -28,21 +40,25 @@ func newPlan(c *config, args []string) (p *plan, err error) {
 		return nil, errors.New("--pipe needs a command, and reads standard input rather than ::: or ::::") //nolint:staticcheck,revive // it ends in an argument
 	}
 	p = &plan{config: c, command: command}
-	if p.shell, err = template.FindShell(); err != nil {
+	p.shell, err = template.FindShell()
+	if err != nil {
 		return nil, err
 	}
 	flags := c.template
 	flags.NoAppend = flags.NoAppend || c.inputs.Header // it may name a column
-	if p.parsed, err = flags.Parse(command, p.shell); err != nil {
+	p.parsed, err = flags.Parse(command, p.shell)
+	if err != nil {
 		return nil, err
 	}
-	if p.done, err = c.readLog(); err != nil {
+	p.done, err = c.readLog()
+	if err != nil {
 		return nil, err
 	}
 	if c.pipe {
 		return p, nil
 	}
-	if p.list, err = c.inputs.Open(sources, os.Stdin); err != nil {
+	p.list, err = c.inputs.Open(sources, os.Stdin)
+	if err != nil {
 		return nil, err
 	}
 	err = p.list.Check(func(names []string) ([]int, error) { // before the job log is begun afresh
@@ -63,7 +79,7 @@ func (p *plan) close() {
 }
 
 func (p *plan) fromBlocks(yield func(task, error) bool) {
-	blocks := inputs.Blocks{Size: int(min(p.block, math.MaxInt)), Lines: max(0, p.maxArgs), Header: p.inputs.Header}
+	blocks := inputs.Blocks{Size: int(min(p.block, math.MaxInt)), Lines: max(0, p.maxArgs), Header: p.inputs.Header, CSV: p.inputs.CSV}
 	for block, err := range blocks.Read(os.Stdin) {
 		if !yield(task{stdin: block, template: p.parsed}, err) {
 			return
@@ -78,7 +94,8 @@ func (p *plan) forColumns(names []string) (t *template.Template, columns []int, 
 	if p.inputs.Header {
 		flags := p.template
 		flags.Names = names
-		if t, err = flags.Parse(p.command, p.shell); err != nil {
+		t, err = flags.Parse(p.command, p.shell)
+		if err != nil {
 			return nil, nil, err
 		}
 		if err := t.CheckNames(names); err != nil {
@@ -112,6 +129,8 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 	for input, err := range all {
 		if p.maxArgs == 0 {
 			input = nil
+		} else if err == nil && !p.inputs.AllowEmpty {
+			err = parsed.CheckValues(input)
 		}
 		if !yield(task{input: input, template: parsed}, err) || err != nil {
 			return

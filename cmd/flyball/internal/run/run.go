@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
@@ -22,7 +24,7 @@ import (
 // A runner is one run.
 type runner struct {
 	*plan
-	jobs    *proc.Pool
+	pool    *proc.Pool
 	printer *output.Printer
 	bar     *progress.Bar
 	log     *joblog.Log // may be nil
@@ -33,7 +35,6 @@ type runner struct {
 	kill      context.CancelFunc
 	drain     context.CancelFunc
 
-	alive     level // processes that have started, or are about to
 	unprinted sync.WaitGroup
 	retrying  level // jobs that wait to be tried again
 
@@ -57,7 +58,7 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 	}
 	c.warnOfMemfree()
 
-	r := &runner{plan: p, alive: newLevel(), retrying: newLevel()}
+	r := &runner{plan: p, retrying: newLevel()}
 	if c.halt.percent > 0 {
 		if err := p.list.Keep(); err != nil {
 			return err
@@ -65,16 +66,18 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 		r.tally.total = p.count()
 	}
 	if c.joblog != "" {
-		if r.log, err = joblog.Open(c.logFile()); err != nil {
+		r.log, err = joblog.Open(c.logFile())
+		if err != nil {
 			return err
 		}
-		defer func() { err = firstError(r.log.Close(), err) }()
+		defer func() { err = cmp.Or(r.log.Close(), err) }()
 	}
-	if r.jobs, err = proc.NewPool(c.Pool); err != nil {
+	r.pool, err = proc.NewPool(c.Pool)
+	if err != nil {
 		return err
 	}
-	defer func() { err = firstError(err, r.jobs.Close()) }()
-	r.bar = progress.Start(progress.Config{Out: os.Stderr, Force: c.bar, Stats: r.jobs.Limiter().Stats})
+	defer func() { err = cmp.Or(err, r.pool.Close()) }()
+	r.bar = progress.Start(progress.Config{Out: os.Stderr, Force: c.bar, Stats: r.pool.Limiter().Stats})
 	r.printer = output.New(output.Config{
 		Stdout: os.Stdout, Stderr: os.Stderr, Ordered: c.keepOrder && !c.ungroup, Lines: c.lineBuffer,
 		Around: r.bar.Around, Failed: r.abort,
@@ -88,15 +91,11 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 	defer r.kill()
 	r.admitting, r.drain = context.WithCancel(r.running)
 	r.fail(r.dispatch())
-	r.wait()
+	shell.Finish(r.interrupt, r.pool, r.printer, func() {
+		r.unprinted.Wait()
+		r.bar.Stop()
+	})
 	return r.outcome()
-}
-
-func firstError(a, b error) error {
-	if a != nil {
-		return a
-	}
-	return b
 }
 
 // warnOfMemfree explains what would look like a hang, and may be a slip of the unit.
@@ -135,12 +134,15 @@ func (r *runner) dispatch() error {
 			return err
 		}
 		j := &job{runner: r, task: t}
-		if j.out, ok = r.printer.Add(ctx, r.tagOf(t)); !ok {
+		j.out, ok = r.printer.Add(ctx, r.tagOf(t))
+		if !ok {
 			break
 		}
 		r.unprinted.Add(1)
 		r.retrying.add(r.turn())
-		go j.run(r.acquire())
+		slot, err := r.pool.Acquire(ctx)
+		r.check(err)
+		go j.run(slot)
 	}
 	return nil
 }
@@ -154,34 +156,11 @@ func (r *runner) turn() int {
 	return 0
 }
 
-// acquire returns nil if no more jobs may start.
-func (r *runner) acquire() *proc.Slot {
-	slot, err := r.jobs.Acquire(r.admitting)
-	switch {
-	case r.admitting.Err() == nil && err == nil:
-		return slot
-	case r.admitting.Err() == nil:
+// check lets no more jobs start if err says that none can have a slot.
+func (r *runner) check(err error) {
+	if err != nil && r.admitting.Err() == nil {
 		r.fail(err)
 		r.drain()
-	case err == nil:
-		slot.Release(context.Canceled)
-	}
-	return nil
-}
-
-// wait returns when all is printed, or soon after a signal if it can't be.
-func (r *runner) wait() {
-	printed := make(chan struct{})
-	go func() {
-		r.unprinted.Wait()
-		r.bar.Stop()
-		close(printed)
-	}()
-	select {
-	case <-printed:
-	case <-r.interrupt.Done():
-		r.alive.waitBelow(context.Background(), 1)
-		r.printer.Hurry(printed)
 	}
 }
 
@@ -195,7 +174,7 @@ func (r *runner) racing() bool {
 func (r *runner) fail(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.err = firstError(r.err, err)
+	r.err = cmp.Or(r.err, err)
 }
 
 // abort ends the run at once, because what its jobs do would be lost.
@@ -213,7 +192,8 @@ func (r *runner) record(status int) bool {
 	watched, stop, code := r.halt.reached(&r.tally, status)
 	if stop && r.halted == nil {
 		r.halted = &exit.Error{Code: code}
-		if r.drain(); r.halt.now {
+		r.drain()
+		if r.halt.now {
 			r.kill()
 		}
 	}

@@ -129,32 +129,33 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
-func TestValues(t *testing.T) {
-	for s, want := range map[string]int{"4": 4, "0": mostJobs, "200%": 16, "1%": 1, "+2": 10, "-1": 7, "-9": 1, "x": 0, "-5%": 0} {
-		if got, err := parseJobs(s, 8); got != want || (err != nil) != (want == 0) {
-			t.Errorf("-j %s gave %d, %v", s, got, err)
-		}
-	}
-	for s, want := range map[string]time.Duration{".5": time.Second / 2, "1d1H1m1": 25*time.Hour + 61*time.Second, "2ms": 2e6, "": 0, "1auto": 0, "999999d": 0} {
-		if got, err := parseDuration(s); got != want || (err != nil) != (want == 0) {
-			t.Errorf("%q gave %v, %v", s, got, err)
-		}
-	}
-}
-
-func FuzzValues(f *testing.F) {
-	for _, s := range []string{"1.5m", "+3", "now,fail=2%", "20%"} {
-		f.Add(s)
-	}
+func FuzzHalt(f *testing.F) {
+	f.Add("now,fail=2%")
+	f.Add("20%")
 	f.Fuzz(func(t *testing.T, s string) {
-		if n, err := parseJobs(s, 4); err == nil && (n < 1 || n > mostJobs) {
-			t.Errorf("%d jobs", n)
-		}
-		if d, _ := parseDuration(s); d < 0 {
-			t.Errorf("a time of %v", d)
-		}
 		if h, err := parseHalt(s); err == nil && h.on != "" && (h.count > 0) == (h.percent > 0) {
 			t.Errorf("a halt of %+v", h)
 		}
 	})
+}
+
+func TestAShortLastJobEmptiesNoWord(t *testing.T) {
+	for args, want := range map[string]result{
+		"-k -N2 echo out/{1} out/{2}":               {"out/a out/b\n", "{2} would be empty", 255},
+		"-k -N2 --allow-empty echo out/{1} out/{2}": {"out/a out/b\nout/c out/\n", "", 0},
+		"-k -N2 echo {1} {2}":                       {"a b\nc\n", "", 0},
+	} {
+		got := finish(t, ours(t, "", words(args)...), "a\nb\nc\n")
+		if got.stdout != want.stdout || got.code != want.code || !strings.Contains(got.stderr, want.stderr) {
+			t.Errorf("%s gave %#v", args, got)
+		}
+	}
+}
+
+func TestAJobThatIsAlwaysRefusedFails(t *testing.T) {
+	t.Parallel()
+	got := finish(t, ours(t, "", words("-j1 --overload-exit 75 echo~{};exit~75 ::: a")...), "")
+	if got.stdout != "a\n" || got.code != 1 || !strings.Contains(got.stderr, "job 1 was refused 11 times") {
+		t.Errorf("got %#v", got)
+	}
 }

@@ -103,3 +103,12 @@ func TestCSVAgainstGNUParallel(t *testing.T) {
 		}
 	}
 }
+
+func TestPipePassesWholeRowsOfCSV(t *testing.T) {
+	for _, args := range []string{"-N1", "--block 3", "--colsep , -N1"} {
+		got := finish(t, ours(t, "", words("-k --pipe --csv "+args+" echo~{#};cat")...), "a,\"x\ny\"\nb,5\" disk\nc,d\n")
+		if got != (result{"1\na,\"x\ny\"\n2\nb,5\" disk\n3\nc,d\n", "", 0}) {
+			t.Errorf("%s gave %#v", args, got)
+		}
+	}
+}

@@ -47,7 +47,8 @@ type builder struct {
 }
 
 func (b *builder) appendItems(in io.Reader) error {
-	if b.reset(); b.used > b.size {
+	b.reset()
+	if b.used > b.size {
 		return fmt.Errorf("the command alone is longer than a command line of %d bytes (see -s)", b.size)
 	}
 	for items := newSplitter(b.config, in, b.size-b.used); ; {
@@ -84,7 +85,8 @@ func (b *builder) add(it item) error {
 	}
 	b.args, b.used, b.cost = append(b.args, it.text), b.used+it.size, b.cost+cost
 	if b.grouping == byItems || b.grouping == byLines && it.endsLine {
-		if b.counted++; b.counted == b.count {
+		b.counted++
+		if b.counted == b.count {
 			return b.flush()
 		}
 	}

@@ -2,7 +2,7 @@
 // docs/differences.md lists the differences.
 //
 // A splitter cuts the input into items, a builder packs those into command
-// lines, and a runner starts each in a slot of a jobs.Pool.
+// lines, and a runner starts each in a slot of a proc.Pool.
 package xargs
 
 import (

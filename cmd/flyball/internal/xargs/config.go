@@ -12,10 +12,6 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/argmax"
 )
 
-// mostJobs is what -P 0 means, and the ceiling of any -P. A running job may hold
-// a thread, and Go allows 10,000 of those.
-const mostJobs = 8192
-
 // A grouping says what ends a command line, short of its being full.
 type grouping string
 
@@ -54,7 +50,8 @@ func parse(args []string, warn func(string, ...any)) (*config, error) {
 	if err := g.read(); err != nil {
 		return nil, err
 	}
-	if c.command = g.args; len(c.command) == 0 {
+	c.command = g.args
+	if len(c.command) == 0 {
 		c.command = []string{"echo"}
 	}
 	if c.pool.Fixed > 0 && c.pool.Max > 0 {
@@ -131,7 +128,8 @@ func (c *config) setSize(v string) error {
 	if err != nil {
 		return err
 	}
-	if c.size = min(max(n, 1), largestSize()); c.size != n {
+	c.size = min(max(n, 1), largestSize())
+	if c.size != n {
 		c.warn("warning: -s %s is out of range, so using %d", v, c.size)
 	}
 	return nil
@@ -142,8 +140,9 @@ func (c *config) setProcs(v string) error {
 	if n > math.MaxInt32 {
 		return fmt.Errorf("%s is more than %d", v, math.MaxInt32)
 	}
-	if c.pool.Fixed = n; n == 0 || n > mostJobs {
-		c.pool.Fixed = mostJobs
+	c.pool.Fixed = n
+	if n == 0 || n > proc.MostJobs {
+		c.pool.Fixed = proc.MostJobs
 	}
 	return err
 }

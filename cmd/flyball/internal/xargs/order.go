@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 )
 
@@ -23,9 +24,9 @@ func (r *runner) mayOverlap() bool {
 
 // startPrinter makes commands that run at once print as if they ran in turn.
 func (r *runner) startPrinter() {
-	r.merged = sameFile(os.Stdout, os.Stderr)
 	r.printer = output.New(output.Config{
 		Stdout: os.Stdout, Stderr: os.Stderr, Ordered: true, Lines: true, Stream: true,
+		Merged: sameFile(os.Stdout, os.Stderr),
 		// Not the bar's, whose erasing would take a part of a line with it.
 		Around: func(write func()) { write() },
 		Failed: r.kill,
@@ -45,18 +46,7 @@ func (r *runner) wait() {
 		r.running.Wait()
 		return
 	}
-	printed := make(chan struct{})
-	go func() {
-		r.running.Wait()
-		close(printed)
-	}()
-	select {
-	case <-printed:
-	case <-r.interrupt.Done():
-		r.alive.Lock()   // once no process is left
-		r.alive.Unlock() //nolint:gocritic // it is taken only to wait
-		r.printer.Hurry(printed)
-	}
+	shell.Finish(r.interrupt, r.jobs, r.printer, r.running.Wait)
 	if n := r.unshown.Load(); n > 0 && r.interrupt.Err() == nil && !r.unusable.Load() {
 		r.warn("later commands that had already started, and whose output is left out: %d", n)
 	}

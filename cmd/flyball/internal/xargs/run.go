@@ -25,7 +25,6 @@ type runner struct {
 	printer  *output.Printer // nil if commands write for themselves
 	program  argmax.Program
 	stdin    *os.File // the commands'
-	merged   bool     // standard output and error are one file
 
 	interrupt context.Context // ends running commands
 	kill      context.CancelCauseFunc
@@ -34,7 +33,6 @@ type runner struct {
 
 	feeding sync.Mutex     // held while a command line is launched
 	running sync.WaitGroup // commands, until their output is printed
-	alive   sync.RWMutex   // read-locked for each process
 
 	aborted  atomic.Int32 // the exit code of the first command to abort the run
 	unshown  atomic.Int64 // commands that have run, and whose output is not printed
@@ -65,7 +63,8 @@ func run(ctx context.Context, c *config) error {
 		c.pool.Fixed = 1
 	}
 	var err error
-	if r.jobs, err = proc.NewPool(c.pool); err != nil {
+	r.jobs, err = proc.NewPool(c.pool)
+	if err != nil {
 		return err
 	}
 	defer r.jobs.Close()
@@ -116,27 +115,32 @@ func (r *runner) feed(in io.Reader) error {
 func (r *runner) launch(args []string) bool {
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
-	j := &job{runner: r}
+	v := &invocation{runner: r, left: [][]string{args}}
 	if r.printer != nil {
-		var ok bool
-		if j.out, ok = r.printer.Add(r.admit, ""); !ok {
+		out, ok := r.printer.Add(r.admit, "")
+		if !ok {
 			r.cutShort.Store(true)
 			return false
 		}
+		v.out = out
 	}
-	if j.slot = r.acquire(r.admit); j.slot == nil {
-		j.end()
+	slot, err := r.jobs.Acquire(r.admit)
+	if err != nil {
+		r.check(r.admit, err)
+		v.end()
 		return false
 	}
-	if r.trace && j.out == nil && errors.Is(r.printTrace(args), syscall.EPIPE) {
-		r.abort(exitClosedPipe)
-		j.slot.Release(context.Canceled)
-		return false
+	if r.trace && v.out == nil {
+		if err := r.printTrace(args); errors.Is(err, syscall.EPIPE) {
+			r.abort(exitClosedPipe)
+			slot.End(proc.Outcome{Untimed: true})
+			return false
+		}
 	}
 	if r.pool.Fixed == 1 {
-		j.run(args) // so that even one that is tried again keeps its place
+		v.run(slot) // so that even one that is tried again keeps its place
 	} else {
-		r.running.Go(func() { j.run(args) })
+		r.running.Go(func() { v.run(slot) })
 	}
 	return true
 }
@@ -147,26 +151,21 @@ func (r *runner) printTrace(args []string) (err error) {
 	return err
 }
 
-// acquire returns nil if ctx ends, or if no command can start.
-func (r *runner) acquire(ctx context.Context) *proc.Slot {
-	slot, err := r.jobs.Acquire(ctx)
-	if err == nil {
-		if err = ctx.Err(); err == nil {
-			return slot
-		}
-		slot.Release(err)
-	} else if ctx.Err() == nil {
+// check aborts the run if err says that no command can have a slot, though ctx has not ended.
+func (r *runner) check(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
 		r.abort(exitOther)
-		if r.firstUnusable() {
-			r.warn("%v", err)
-		}
+		r.sayUnusable(err)
 	}
-	r.cutShort.Store(true)
-	return nil
 }
 
-// firstUnusable reports whether it is still to be said that commands can't start.
-func (r *runner) firstUnusable() bool { return r.unusable.CompareAndSwap(false, true) }
+// sayUnusable says why commands can't start, once.
+func (r *runner) sayUnusable(err error) {
+	said := r.unusable.Swap(true)
+	if !said {
+		r.warn("%v", err)
+	}
+}
 
 // abort lets no more commands start. The first code is kept.
 func (r *runner) abort(code int) {

@@ -50,7 +50,8 @@ func (s *splitter) next() (item, error) {
 	it, err := s.nextQuoted()
 	if errors.Is(err, io.EOF) && len(s.buf) > 0 {
 		// GNU misses an end word that is neither terminated nor first on its line.
-		if it = s.item(false); s.midLine || !s.isEnd(it) {
+		it = s.item(false)
+		if s.midLine || !s.isEnd(it) {
 			return it, nil
 		}
 	}
@@ -95,7 +96,8 @@ func (s *splitter) nextQuoted() (item, error) {
 		case b == '"' || b == '\'':
 			err = s.keepUntil(b)
 		case b == '\\':
-			if b, err = s.read(); err == nil {
+			b, err = s.read()
+			if err == nil {
 				err = s.keep(b)
 			}
 		default:
@@ -145,7 +147,8 @@ func (s *splitter) keep(b byte) error {
 		s.sawNUL = true
 		s.warn("warning: line %d: a NUL cuts an item short (if NULs separate the items, give -0)", s.line)
 	}
-	if s.buf = append(s.buf, b); len(s.buf) >= s.longest {
+	s.buf = append(s.buf, b)
+	if len(s.buf) >= s.longest {
 		return fmt.Errorf("line %d: an item is too long for a command line of %d bytes (see -s)", s.line, s.size)
 	}
 	return nil

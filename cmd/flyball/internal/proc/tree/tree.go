@@ -13,18 +13,23 @@ type Usage struct {
 	Memory  int64         // resident and not backed by files, be it private or shared
 	Mapped  int64         // the most that one has resident from files
 	Tasks   int           // processes and threads
+	Running int           // processes that are on a core or ready for one; only Linux tells
 	Stopped bool          // the root has been stopped by a signal
 	Groups  []int         // the process groups in it, besides the root's
 	Nested  bool          // one of its processes has the name of this one
 }
 
+// Lag is how far Usage.CPU may be behind. Linux adds a running thread's time at each
+// scheduler tick, and rounds the user and system times of reaped children down to 10 ms.
+const Lag = 20 * time.Millisecond
+
 type process struct {
-	pid, parent, group int
-	threads            int
-	namesake           bool // of this process
-	stopped, dead      bool
-	ignored            uint32        // signals, from bit 0 for signal 1
-	reaped             time.Duration // its children's CPU time
+	pid, parent, group     int
+	threads                int
+	namesake               bool // of this process
+	running, stopped, dead bool
+	ignored                uint32        // signals, from bit 0 for signal 1
+	reaped                 time.Duration // its children's CPU time
 }
 
 // A Census measures trees again and again. The zero value is ready, and is not
@@ -118,6 +123,9 @@ func (u Usage) with(p process, root int) Usage {
 	u.Mapped = max(u.Mapped, mapped)
 	u.Nested = u.Nested || p.namesake
 	u.Tasks += p.threads
+	if p.running {
+		u.Running++
+	}
 	u.Stopped = u.Stopped || p.pid == root && p.stopped
 	if p.group != root && !slices.Contains(u.Groups, p.group) {
 		u.Groups = append(u.Groups, p.group)

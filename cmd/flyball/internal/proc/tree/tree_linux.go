@@ -52,7 +52,8 @@ func slurp(pid int, file string, buf []byte) ([]byte, error) {
 // numbers parses the first words of text into out. A word that is no number gives 0.
 func numbers(text []byte, out []int64) (complete bool) {
 	for i := range out {
-		if text = bytes.TrimSpace(text); len(text) == 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) == 0 {
 			return false
 		}
 		var word []byte
@@ -92,6 +93,7 @@ func parseStat(pid int, stat []byte) (process, error) {
 	return process{
 		pid: pid, parent: int(n[parent]), group: int(n[group]), threads: int(n[threads]), ignored: uint32(n[ignored]),
 		namesake: bytes.Contains(stat, ownName()),
+		running:  rest[0] == 'R',
 		stopped:  rest[0] == 'T',
 		dead:     (rest[0] == 'Z' || rest[0] == 'X') && n[threads] <= 1, // the main thread may end first
 		reaped:   time.Duration(n[childUser]+n[childSystem]) * tick,

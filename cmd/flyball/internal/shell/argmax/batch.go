@@ -27,6 +27,11 @@ func Find(name string) Program {
 	if runtime.GOOS != "windows" {
 		return Program{}
 	}
+	return FindOnWindows(name)
+}
+
+// FindOnWindows is Find by the rules of Windows, whatever this system is.
+func FindOnWindows(name string) Program {
 	if found, err := exec.LookPath(name); err == nil { // npx is npx.cmd
 		name = found
 	}

@@ -56,7 +56,8 @@ func (f Flags) split(s *source) iter.Seq2[row, error] {
 			}
 			line++
 			r.line = line - len(c.open)
-			if r.cells, err = c.add(record); err != nil {
+			r.cells, err = c.add(record)
+			if err != nil {
 				yield(r, fmt.Errorf("%s: %w", r.place(), err))
 				return
 			}

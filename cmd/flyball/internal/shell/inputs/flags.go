@@ -39,7 +39,8 @@ func (f *Flags) Register(fs *pflag.FlagSet) {
 	})
 	fs.BoolVar(&f.CSV, "csv", false, "inputs are CSV, with commas unless --colsep is given")
 	fs.Func("header", "with `:`, the first line names the columns, as in {name}", func(s string) error {
-		if f.Header = s == ":"; !f.Header {
+		f.Header = s == ":"
+		if !f.Header {
 			return errors.New("only --header : is supported")
 		}
 		return nil

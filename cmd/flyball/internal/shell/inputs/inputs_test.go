@@ -112,3 +112,25 @@ func FuzzBlocks(f *testing.F) {
 		}
 	})
 }
+
+func FuzzBlocksOfCSVHoldWholeRows(f *testing.F) {
+	f.Add("x\ny", "\"\n\"", uint8(3), uint8(0))
+	f.Add("a,\"\nb", "\r\n", uint8(20), uint8(0))
+	f.Add("\n\n\n", "5\" disk", uint8(0), uint8(2))
+	f.Fuzz(func(t *testing.T, a, b string, size, count uint8) {
+		quote := func(cell string) string { return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"` }
+		header, row := quote(b)+";h\n", quote(a)+`;5" disk;`+quote(b)+"\r\n"
+		blocks := Blocks{Size: int(size) + 1, Lines: int(count % 4), Header: true, CSV: true}
+		rows := 0
+		for block, err := range blocks.Read(iotest.HalfReader(strings.NewReader(header + strings.Repeat(row, 6)))) {
+			n := (len(block) - len(header)) / len(row)
+			if err != nil || string(block) != header+strings.Repeat(row, n) || blocks.Lines > 0 && n != blocks.Lines {
+				t.Fatalf("got the block %q, %v", block, err)
+			}
+			rows += n
+		}
+		if rows != 6 {
+			t.Errorf("got %d rows", rows)
+		}
+	})
+}

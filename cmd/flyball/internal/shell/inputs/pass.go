@@ -71,7 +71,8 @@ func (p *pass) check(rows []row, input []string) (err error) {
 			p.names = append(p.names, p.headers[s]...)
 		}
 		p.uses = nil
-		if p.columns, err = uses(p.names); err != nil {
+		p.columns, err = uses(p.names)
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +103,8 @@ func (p *pass) check(rows []row, input []string) (err error) {
 // rowAt returns the row that has the ith of all the cells, or else the nearest.
 func rowAt(rows []row, i int) row {
 	for _, r := range rows {
-		if i -= len(r.cells); i < 0 {
+		i -= len(r.cells)
+		if i < 0 {
 			return r
 		}
 	}

@@ -49,7 +49,8 @@ func (p *pass) rows(s *source) iter.Seq2[row, error] {
 				}
 				continue
 			}
-			if r.filler = p.flags.isFiller(s, r.cells); !r.filler {
+			r.filler = p.flags.isFiller(s, r.cells)
+			if !r.filler {
 				r.cells, err = shape.fit(r.cells)
 			}
 			if err != nil {

@@ -55,7 +55,8 @@ func (s *source) open(stdin *os.File) (err error) {
 		s.file = f
 	}
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-		if s.start, err = f.Seek(0, io.SeekCurrent); err == nil {
+		s.start, err = f.Seek(0, io.SeekCurrent)
+		if err == nil {
 			s.again = f
 			_, _ = f.Seek(0, io.SeekEnd) // whoever shares the descriptor finds it read
 		}

@@ -21,10 +21,15 @@ var (
 	errOnlyCR  = errors.New(`it holds a CR and ends with no LF: if CR ends the lines, give -d '\r'`)
 )
 
-// lines yields the lines of r as text. Bytes that are not UTF-8 pass unchanged.
+// Decode returns r without a byte-order mark, and as UTF-8 if the mark was UTF-16's.
+// Other bytes pass unchanged.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, &eager{Transformer: unicode.BOMOverride(transform.Nop)})
+}
+
+// lines yields the lines of r as text.
 func lines(r io.Reader) iter.Seq2[string, error] {
-	text := transform.NewReader(r, &eager{Transformer: unicode.BOMOverride(transform.Nop)})
-	return scan(text, "line", []byte("\n"), func(data []byte, atEOF bool) (int, []byte, error) {
+	return scan(Decode(r), "line", []byte("\n"), func(data []byte, atEOF bool) (int, []byte, error) {
 		n, line, err := bufio.ScanLines(data, atEOF)
 		if atEOF && n > 0 && data[n-1] != '\n' && bytes.IndexByte(line, '\r') >= 0 {
 			return 0, nil, errOnlyCR // or a whole list would pass for one input

@@ -21,7 +21,7 @@ const (
 
 // A Capture is the pipes that carry one attempt's output to its Job.
 type Capture struct {
-	Stdout, Stderr *os.File // for the process
+	stdout, stderr *os.File // for the process
 
 	job     *Job
 	ends    [2]readEnd
@@ -36,19 +36,29 @@ type Capture struct {
 func (j *Job) Capture() (*Capture, error) {
 	c := &Capture{job: j}
 	var err error
-	if c.ends[Stdout], c.Stdout, err = pipe(); err != nil {
+	c.ends[Stdout], c.stdout, err = pipe()
+	if err != nil {
 		return nil, err
 	}
-	if c.ends[Stderr], c.Stderr, err = pipe(); err != nil {
-		_, _ = c.ends[Stdout].file().Close(), c.Stdout.Close()
+	c.ends[Stderr], c.stderr, err = pipe()
+	if err != nil {
+		_, _ = c.ends[Stdout].file().Close(), c.stdout.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
+// Files returns the process's standard output and error.
+func (c *Capture) Files() (stdout, stderr *os.File) {
+	if c.job.printer.Merged { // only one pipe keeps the order between the two
+		return c.stdout, c.stdout
+	}
+	return c.stdout, c.stderr
+}
+
 // Start begins to read. Call it when the process has started, or has failed to.
 func (c *Capture) Start() {
-	_, _ = c.Stdout.Close(), c.Stderr.Close()
+	_, _ = c.stdout.Close(), c.stderr.Close()
 	if p := c.job.printer; p.Lines || p.talkative.Load() {
 		c.watch(false)
 	} else {
@@ -129,7 +139,8 @@ func (c *Capture) copy(s Stream, r io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if c.job.Write(s, buf[:n]); n == len(buf) && n < blockSize {
+		c.job.Write(s, buf[:n])
+		if n == len(buf) && n < blockSize {
 			block := blocks.Get().(*[blockSize]byte)
 			defer blocks.Put(block)
 			buf = block[:]

@@ -52,7 +52,8 @@ func (j *Job) Write(to Stream, p []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s := &j.streams[to]
-	if s.size += int64(len(p)); s.size >= smallPipe {
+	s.size += int64(len(p))
+	if s.size >= smallPipe {
 		j.printer.talkative.Store(true)
 	}
 	if end := j.printable(p); end > 0 {
@@ -157,6 +158,15 @@ func (j *Job) Discard() {
 	}
 }
 
+// Abandon is for a job that was cut short. It drops the standard output that has not
+// been printed, and insists on the standard error, where the job may say what it cleaned up.
+func (j *Job) Abandon() {
+	j.Insist()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.streams[Stdout].reset()
+}
+
 // pack returns the memory and disk that j takes, after moving it to disk if asked.
 func (j *Job) pack(toDisk bool) (memory, disk int64) {
 	j.mu.Lock()
@@ -224,10 +234,12 @@ func (j *Job) emit(s *stream, p []byte) (err error) {
 			tagged = append(tagged, j.tag...)
 		}
 		end := bytes.IndexAny(p, lineEnds) + 1
-		if s.midline = end == 0; s.midline {
+		s.midline = end == 0
+		if s.midline {
 			end = len(p)
 		}
-		if tagged, p = append(tagged, p[:end]...), p[end:]; len(tagged) >= blockSize || len(p) == 0 {
+		tagged, p = append(tagged, p[:end]...), p[end:]
+		if len(tagged) >= blockSize || len(p) == 0 {
 			_, err = s.to.Write(tagged)
 			tagged = tagged[:0]
 		}

@@ -35,6 +35,7 @@ type Config struct {
 	Ordered        bool               // print jobs in the order of Add
 	Lines          bool               // print whole lines as they come
 	Stream         bool               // with Ordered and Lines, also print parts of lines
+	Merged         bool               // capture standard error as part of standard output
 	Around         func(write func()) // called around writing
 	Failed         func(error)        // called if output is lost; nothing more is printed
 }
@@ -224,7 +225,8 @@ func (p *Printer) write(emit func() error) bool {
 	p.writing.Lock()
 	defer p.writing.Unlock()
 	if p.err == nil {
-		if p.Around(func() { p.err = emit() }); p.err != nil {
+		p.Around(func() { p.err = emit() })
+		if p.err != nil {
 			p.Failed(p.err)
 		}
 	}
@@ -234,7 +236,8 @@ func (p *Printer) write(emit func() error) bool {
 func (p *Printer) block(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.blocked += n; p.blocked == 0 {
+	p.blocked += n
+	if p.blocked == 0 {
 		p.signal()
 	}
 }

@@ -16,9 +16,8 @@ const headroom = 2048
 // template once it has an input, since the template may depend on their header.
 func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, spread int) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
-		room := min(argmax.MaxArg, argmax.Limit()) - headroom
 		var batch [][]string
-		var base, used int
+		var room, base, used int
 		flush := func(shares int) bool {
 			for share := range slices.Chunk(batch, max(1, (len(batch)+shares-1)/shares)) {
 				if !yield(slices.Concat(share...), nil) {
@@ -35,13 +34,15 @@ func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, s
 			}
 			t := template()
 			if len(batch) == 0 {
-				base = t.length(nil)
+				line, _ := t.Line(Job{Input: input}) // if that fails, so does its job
+				room, base = t.shell.Room(line)-headroom, t.length(nil)
 			}
 			cost := t.length(input) - base
 			if base+used+cost > room && !flush(1) {
 				return
 			}
-			if batch, used = append(batch, input), used+cost; len(batch) == most && !flush(1) {
+			batch, used = append(batch, input), used+cost
+			if len(batch) == most && !flush(1) {
 				return
 			}
 		}

@@ -7,17 +7,35 @@ import (
 	"strings"
 )
 
-// Columns returns the columns that t uses. They count from 1, or from the end if
-// negative, and 0 is all of them.
-func (t *Template) Columns() (columns []int) {
+// holes yields the replacement strings that stand for inputs.
+func (t *Template) holes(yield func(*hole) bool) {
 	for _, s := range t.spans {
 		for _, p := range s.parts {
-			if p.hole != nil && !p.hole.counter() {
-				columns = append(columns, p.hole.column)
+			if p.hole != nil && !p.hole.counter() && !yield(p.hole) {
+				return
 			}
 		}
 	}
+}
+
+// Columns returns the columns that t uses. They count from 1, or from the end if
+// negative, and 0 is all of them.
+func (t *Template) Columns() (columns []int) {
+	for h := range t.holes {
+		columns = append(columns, h.column)
+	}
 	return columns
+}
+
+// CheckValues returns an error if input is too short for a replacement string within
+// a word, as in out/{2}. One that is a whole argument is only left out.
+func (t *Template) CheckValues(input []string) error {
+	for h := range t.holes {
+		if h.lacks(input) && !h.wholeWord {
+			return fmt.Errorf("%s would be empty in the job for %.40q: give --allow-empty if that is meant", h.name, input)
+		}
+	}
+	return nil
 }
 
 var (

@@ -109,7 +109,8 @@ func (t *Template) place(parts []part) error {
 		if marker.MatchString(p.text) {
 			return fmt.Errorf("%s is reserved", marker.FindString(p.text))
 		}
-		if code += p.text; p.hole != nil {
+		code += p.text
+		if p.hole != nil {
 			name := fmt.Sprintf("FLYBALLHOLE%d_", i)
 			code, holes[name] = code+name, p.hole
 		}
@@ -133,7 +134,8 @@ func (t *Template) place(parts []part) error {
 		s := span{word: word}
 		for text := code[done:end]; text != ""; {
 			p := part{text: text}
-			if text = ""; marker.MatchString(p.text) {
+			text = ""
+			if marker.MatchString(p.text) {
 				at := marker.FindStringIndex(p.text)
 				p, text = part{p.text[:at[0]], holes[p.text[at[0]:at[1]]]}, p.text[at[1]:]
 			}

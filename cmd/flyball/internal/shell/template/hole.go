@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ type hole struct {
 	contexts   []context // one for each shell that reads it, the outermost first
 	hazard     *hazard
 	startsWord bool   // it begins an argument, so a leading dash would make an option
+	wholeWord  bool   // it is all of an argument
 	wordText   string // of the innermost argument that it is in
 
 	// With Repeat, either a word of the command is repeated for each value, or
@@ -79,7 +81,8 @@ func (f Flags) holeAt(text, whole string) *hole {
 		} else if column == "" {
 			return h
 		}
-		if h.column = slices.Index(f.Names, column) + 1; h.column > 0 {
+		h.column = slices.Index(f.Names, column) + 1
+		if h.column > 0 {
 			return h
 		}
 		// With -I, {1} is text as {} is.
@@ -93,15 +96,18 @@ func (f Flags) holeAt(text, whole string) *hole {
 
 func (h *hole) counter() bool { return h.edit == "#" || h.edit == "%" }
 
+// lacks reports whether input has no value in h's column.
+func (h *hole) lacks(input []string) bool { return max(h.column, -h.column) > len(input) }
+
 // values returns what h stands for. all is the part of j's input that {} means.
-func (h *hole) values(j Job, all []string) []string {
+func (h *hole) values(j Job, all []string) ([]string, error) {
 	switch column := h.column; {
 	case h.edit == "#":
-		return []string{strconv.Itoa(j.Seq)}
+		return []string{strconv.Itoa(j.Seq)}, nil
 	case h.edit == "%":
-		return []string{strconv.Itoa(j.Slot)}
-	case column > len(j.Input), column < -len(j.Input):
-		return nil
+		return []string{strconv.Itoa(j.Slot)}, nil
+	case h.lacks(j.Input):
+		return nil, nil
 	case column > 0:
 		all = j.Input[column-1:][:1]
 	case column < 0:
@@ -110,11 +116,14 @@ func (h *hole) values(j Job, all []string) []string {
 	edited := make([]string, len(all))
 	for i, v := range all {
 		edited[i] = editPath(v, h.edit)
+		if edited[i] == "" && v != "" { // rm -rf out/{/} would remove out/
+			return nil, fmt.Errorf("%q has no base name for %s", v, h.name)
+		}
 		if h.startsWord && strings.HasPrefix(edited[i], "-") && exists(v) {
 			edited[i] = "./" + edited[i]
 		}
 	}
-	return edited
+	return edited, nil
 }
 
 func exists(path string) bool {
@@ -127,14 +136,14 @@ func editPath(path, edit string) string {
 	case "":
 		return path
 	case "/":
+		path = strings.TrimRight(path, separators)
 		return path[strings.LastIndexAny(path, separators)+1:]
 	case "/.":
 		return editPath(editPath(path, "/"), ".")
 	case ".":
-		if i := strings.LastIndexAny(path, "."+separators); i >= 0 && path[i] == '.' {
-			return path[:i]
-		}
-		return path
+		// The dots that begin a name, as in .profile and .., begin no extension.
+		name := strings.TrimLeft(path[strings.LastIndexAny(path, separators)+1:], ".")
+		return strings.TrimSuffix(path, filepath.Ext(name))
 	}
 	// As dirname does it: path.Dir would also clean what is left.
 	trimmed := strings.TrimRight(path, separators)

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -55,7 +56,9 @@ func (w *writer) span(s span, input []string) {
 	for _, p := range s.parts {
 		w.code.WriteString(p.text)
 		if p.hole != nil {
-			w.code.WriteString(w.fill(p.hole, p.hole.values(w.job, input)))
+			values, err := p.hole.values(w.job, input)
+			w.err = cmp.Or(w.err, err)
+			w.code.WriteString(w.fill(p.hole, values))
 		}
 	}
 }

@@ -96,7 +96,8 @@ type options map[string]string
 // first returns the value of the first of names that was given.
 func (o options) first(names string) (value string, ok bool) {
 	for name := range strings.FieldsSeq(names) {
-		if value, ok = o[name]; ok {
+		value, ok = o[name]
+		if ok {
 			break
 		}
 	}
@@ -113,7 +114,8 @@ func (p *program) parse(args []string) (given options, operands, rest []string) 
 	given = options{}
 	rest = p.readOptions(args, given)
 	n := min(p.operands, len(rest))
-	if operands, rest = rest[:n], rest[n:]; n > 0 && !given.has("--") {
+	operands, rest = rest[:n], rest[n:]
+	if n > 0 && !given.has("--") {
 		rest = p.readOptions(rest, given)
 	}
 	return given, operands, rest
@@ -123,7 +125,8 @@ func (p *program) parse(args []string) (given options, operands, rest []string) 
 func (p *program) readOptions(args []string, given options) (rest []string) {
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || p.rest == aShell && strings.HasPrefix(args[0], "+")) {
 		arg := args[0]
-		if args = args[1:]; arg == "--" {
+		args = args[1:]
+		if arg == "--" {
 			given[arg] = ""
 			break
 		}

@@ -2,7 +2,6 @@ package template
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/argmax"
 )
 
 // A Shell runs command lines.
@@ -139,14 +140,19 @@ func windowsArgs(line string) ([]string, error) {
 	if !ok {
 		return nil, errNoShell
 	}
-	// Windows hands a batch file's arguments to cmd.exe, which no quoting tames.
-	path, err := exec.LookPath(words[0])
-	if err != nil {
-		path = words[0]
-	}
-	ext := strings.ToLower(filepath.Ext(strings.TrimRight(path, ". ")))
-	if (ext == ".bat" || ext == ".cmd") && strings.ContainsAny(strings.Join(words, ""), "\"%!^&|<>()\r\n") {
-		return nil, errors.New(`a batch file can't safely be given any of " % ! ^ & | < > ( ) or a line break`)
+	if err := argmax.FindOnWindows(words[0]).Check(words); err != nil {
+		return nil, err
 	}
 	return words, nil
+}
+
+// Room returns the most bytes that a command line may take, if it begins as line does.
+func (s *Shell) Room(line string) int {
+	var program argmax.Program
+	if s.Path == "" {
+		if words, ok := split(line, windowsPlain); ok {
+			program = argmax.FindOnWindows(words[0])
+		}
+	}
+	return min(argmax.MaxArg, program.Limit())
 }

@@ -108,6 +108,7 @@ func (s *survey) placeInWord(code, name string, w *syntax.Word) {
 	}
 	outerText := h.wordText
 	h.wordText = s.text(w.Parts, bareEscape)
+	h.wholeWord = h.wordText == name
 	h.startsWord = strings.HasPrefix(h.wordText, name) && !strings.ContainsAny(h.wordText, blanks) && h.hazard != optionForHost
 	source := code[w.Pos().Offset():w.End().Offset()]
 	switch {
@@ -130,7 +131,8 @@ func argument(path []syntax.Node) *syntax.Word {
 	for i, n := range slices.Backward(path) {
 		if w, ok := n.(*syntax.Word); ok {
 			var c context
-			if c.enter(path[i-1], n); c.list {
+			c.enter(path[i-1], n)
+			if c.list {
 				return w
 			}
 			break

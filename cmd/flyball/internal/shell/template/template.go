@@ -25,7 +25,8 @@ type Flags struct {
 // Register adds the flags to fs.
 func (f *Flags) Register(fs *pflag.FlagSet) {
 	fs.FuncP("replace-with", "I", "write `TEXT` in the command in place of {}", func(s string) error {
-		if f.Replace = s; s == "" {
+		f.Replace = s
+		if s == "" {
 			return errors.New("it is empty")
 		}
 		return nil
@@ -68,7 +69,8 @@ func (f Flags) Parse(command []string, shell *Shell) (*Template, error) {
 	}
 	if shell.Path == "" && !f.Quote {
 		var err error
-		if command, err = withoutShell(command); err != nil {
+		command, err = withoutShell(command)
+		if err != nil {
 			return nil, err
 		}
 		f.Quote = true
@@ -101,7 +103,8 @@ func (f Flags) parts(command []string) ([]part, error) {
 		}
 	} else {
 		var err error
-		if parts, err = f.cut(strings.Join(command, " ")); err != nil {
+		parts, err = f.cut(strings.Join(command, " "))
+		if err != nil {
 			return nil, err
 		}
 	}

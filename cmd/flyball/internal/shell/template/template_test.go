@@ -212,3 +212,41 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestNoEditEmptiesAnInput(t *testing.T) {
+	for input, want := range map[string]string{
+		"dir/": "dir/ dir . dir", "a//b.c//": "a//b.c// b.c a b", ".x": ".x .x . .x", "a/.x": "a/.x .x a .x",
+		".x.y": ".x .x.y . .x", "..": ".. .. . ..", "a/..x": "a/..x ..x a ..x", "a.": "a a. . a",
+	} {
+		if got, err := line(Flags{}, bash, ": {.} {/} {//} {/.}", input); got != ": "+want {
+			t.Errorf("%s gave %s, %v", input, got, err)
+		}
+	}
+	for _, command := range []string{"rm -r out/{/}", "rm -r out/{1/.}"} {
+		if got, err := line(Flags{}, bash, command, "//"); err == nil {
+			t.Errorf("%s gave %s", command, got)
+		}
+	}
+}
+
+func TestBatchesFitABatchFile(t *testing.T) {
+	template, err := Flags{Repeat: true}.Parse([]string{"npx.cmd", "tool"}, &Shell{language: bash.language})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const count, cmdLine = 5000, 8191
+	inputs := func(yield func([]string, error) bool) {
+		for i := 0; i < count && yield([]string{"src/file.js"}, nil); i++ {
+		}
+	}
+	seen := 0
+	for batch := range Batch(inputs, func() *Template { return template }, count, 1) {
+		seen += len(batch)
+		if line, err := template.Line(Job{Input: batch}); err != nil || len(line) > cmdLine {
+			t.Fatalf("a line of %d bytes, %v", len(line), err)
+		}
+	}
+	if seen != count {
+		t.Errorf("got %d inputs", seen)
+	}
+}

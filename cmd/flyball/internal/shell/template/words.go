@@ -43,13 +43,15 @@ func quoteAll(s string) string {
 // expand nothing. The bytes in also count as plain.
 func split(line, also string) (words []string, ok bool) {
 	for {
-		if line = strings.TrimLeft(line, " \t"); line == "" {
+		line = strings.TrimLeft(line, " \t")
+		if line == "" {
 			return words, len(words) > 0
 		}
 		var word strings.Builder
 		for line != "" && line[0] != ' ' && line[0] != '\t' {
 			c := line[0]
-			switch line = line[1:]; {
+			line = line[1:]
+			switch {
 			case c == '\'' || c == '"':
 				var text string
 				text, line, ok = strings.Cut(line, string(c))

@@ -1,4 +1,4 @@
-package run
+package shell
 
 import (
 	"errors"
@@ -9,19 +9,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
 )
 
-// into makes a flag's setter out of a parser.
-func into[T any](v *T, parse func(string) (T, error)) func(string) error {
+// Into makes a flag's setter out of a parser.
+func Into[T any](v *T, parse func(string) (T, error)) func(string) error {
 	return func(s string) (err error) {
 		*v, err = parse(s)
 		return err
 	}
 }
 
-// atLeast parses a count, which may have a unit such as k.
-func atLeast(least int64) func(string) (int, error) {
+// AtLeast parses a count, which may have a unit such as k.
+func AtLeast(least int64) func(string) (int, error) {
 	return func(s string) (int, error) {
 		n, err := size.Parse(s)
 		if err != nil || n < least || n > math.MaxInt32 {
@@ -30,10 +31,6 @@ func atLeast(least int64) func(string) (int, error) {
 		return int(n), nil
 	}
 }
-
-// mostJobs is what -j0 means, and the ceiling of any -j. A running job may hold
-// a thread, and Go allows 10,000 of those.
-const mostJobs = 8192
 
 var jobsForm = regexp.MustCompile(`^(?:([-+]?)([0-9]{1,9})|([0-9]{1,9}(?:\.[0-9]+)?)%)$`)
 
@@ -49,9 +46,9 @@ func parseJobs(s string, cpus int) (int, error) {
 	case m[1] != "":
 		n += float64(cpus)
 	case n == 0:
-		n = mostJobs
+		n = proc.MostJobs
 	}
-	return int(max(1, min(n, mostJobs))), nil
+	return int(max(1, min(n, proc.MostJobs))), nil
 }
 
 var (

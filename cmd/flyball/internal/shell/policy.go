@@ -1,4 +1,4 @@
-package run
+package shell
 
 import (
 	"errors"
@@ -12,8 +12,8 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
 )
 
-// A Policy is how many jobs run at once, and what is done when one fails. A
-// queue's workers take the same flags for it.
+// A Policy is how many jobs run at once, and what is done when one fails.
+// flyball run and a queue's workers take the same flags for it.
 type Policy struct {
 	Pool     proc.Config
 	Tries    int // 0 is without end
@@ -24,17 +24,17 @@ type Policy struct {
 // Register adds the flags to fs.
 func (p *Policy) Register(fs *pflag.FlagSet) {
 	p.Tries = 1
-	setJobs := into(&p.Pool.Fixed, func(s string) (int, error) { return parseJobs(s, runtime.NumCPU()) })
+	setJobs := Into(&p.Pool.Fixed, func(s string) (int, error) { return parseJobs(s, runtime.NumCPU()) })
 	fs.FuncP("jobs", "j", "run `N` at once, and do not adapt; N%, +N and -N go by the CPUs; 0 is as many as can", setJobs)
 	fs.FuncP("max-procs", "P", "the same as -j `N`", setJobs)
-	fs.Func("max-jobs", "adapt, up to `N` at once", into(&p.Pool.Max, atLeast(1)))
+	fs.Func("max-jobs", "adapt, up to `N` at once", Into(&p.Pool.Max, AtLeast(1)))
 	fs.Var((*size.Bytes)(&p.Pool.MemoryLimit), "memory-limit", "keep the memory of all jobs together under `SIZE`")
 	fs.Var((*size.Bytes)(&p.Pool.MinFree), "memfree", "start no job while less than `SIZE` is available")
-	fs.Func("delay", "leave `TIME` between starts, such as 0.5 or 1m30s", into(&p.Pool.Delay, parseDuration))
-	fs.Func("overload-exit", "exit `CODES` that mean too busy, such as 22,75: run fewer, and retry", into(&p.Overload, parseCodes))
-	fs.Func("retries", "try a failing job `N` times in all; 0 is without end", into(&p.Tries, atLeast(0)))
-	fs.Func("timeout", "end a job, with all that it started, after `TIME`", into(&p.Timeout, parseDuration))
-	fs.Func("kill-after", "give a job that flyball ends, as for --timeout, `TIME` to clean up (default 10s)", into(&p.Pool.KillAfter, parseDuration))
+	fs.Func("delay", "leave `TIME` between starts, such as 0.5 or 1m30s", Into(&p.Pool.Delay, parseDuration))
+	fs.Func("overload-exit", "exit `CODES` that mean too busy, such as 22,75: run fewer, and retry", Into(&p.Overload, parseCodes))
+	fs.Func("retries", "try a failing job `N` times in all; 0 is without end", Into(&p.Tries, AtLeast(0)))
+	fs.Func("timeout", "end a job, with all that it started, after `TIME`", Into(&p.Timeout, parseDuration))
+	fs.Func("kill-after", "give a job that flyball ends, as for --timeout, `TIME` to clean up (default 10s)", Into(&p.Pool.KillAfter, parseDuration))
 	fs.StringVar(&p.Pool.Record, "record", "", "write each decision on the limit to `FILE`, for flyball explain")
 }
 

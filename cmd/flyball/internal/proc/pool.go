@@ -20,6 +20,10 @@ import (
 	"github.com/flyball-go/flyball/law"
 )
 
+// MostJobs is the ceiling of any fixed number of jobs, and what -j0 means. A running
+// job may hold a thread, and Go allows 10,000 of those.
+const MostJobs = 8192
+
 // Config sets up a Pool. The zero value adapts.
 type Config struct {
 	Fixed       int              // run this many at once, and do not adapt
@@ -46,11 +50,12 @@ type Pool struct {
 
 	turn     chan struct{} // held by the one Acquire that watches an obstacle
 	heldOpen sync.Once     // says that a job is held open by its background
-	idle     atomic.Int32  // permits whose holders are waiting for a slot
+	held     atomic.Int32  // slots; it changes under mu
+	parked   atomic.Int32  // permits whose holders are waiting for a slot
+	alive    sync.RWMutex  // read-locked for each process, from before it starts
 
 	mu        sync.Mutex // never taken under the limiter's lock
 	taken     []bool     // by slot number
-	held      int
 	notBefore time.Time
 	freed     chan struct{} // closed at the next release, if not nil
 }
@@ -75,7 +80,8 @@ func NewPool(c Config) (*Pool, error) {
 	if p.tokens != nil {
 		inherited = p.tokens.Inherited()
 	}
-	if p.launcher, err = newLauncher(inherited); err != nil {
+	p.launcher, err = newLauncher(inherited)
+	if err != nil {
 		return nil, errors.Join(err, p.leaveJobserver())
 	}
 
@@ -125,6 +131,12 @@ func (p *Pool) leaveJobserver() error {
 		return nil
 	}
 	return p.tokens.Close()
+}
+
+// AwaitExits returns when no job's process is left. Call it once their context has ended.
+func (p *Pool) AwaitExits() {
+	p.alive.Lock()
+	p.alive.Unlock() //nolint:gocritic,staticcheck // it is taken only to wait
 }
 
 // Limiter returns the pool's limiter.
