@@ -5,6 +5,7 @@ package runtimelog
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 )
 
@@ -108,22 +109,15 @@ func match(shape string, text []byte, figures []float64) (_ []float64, rest []by
 
 // number reads digits with an optional fraction.
 func number(text []byte) (x float64, rest []byte, ok bool) {
-	scale, digits, fraction := 1.0, 0, false
-	for ; len(text) > 0; text = text[1:] {
-		b := text[0]
-		if b == '.' && digits > 0 && !fraction {
-			fraction = true
-			continue
-		}
-		if !isDigit(b) {
-			break
-		}
-		x, digits = 10*x+float64(b-'0'), digits+1
-		if fraction {
-			scale *= 10
-		}
+	n := 0
+	for n < len(text) && inNumber(text[n]) {
+		n++
 	}
-	return x / scale, text, 0 < digits && digits <= maxDigits
+	if n == 0 || n > maxDigits {
+		return 0, text, false
+	}
+	x, err := strconv.ParseFloat(string(text[:n]), 64)
+	return x, text[n:], err == nil
 }
 
 // sum reads numbers and the spaces around them.
@@ -138,4 +132,4 @@ func sum(text []byte) (total float64, rest []byte) {
 	}
 }
 
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+func inNumber(b byte) bool { return '0' <= b && b <= '9' || b == '.' }

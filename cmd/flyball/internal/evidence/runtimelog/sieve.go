@@ -57,7 +57,7 @@ func (l partial) extend(p []byte) (partial, int) {
 
 func step(shape string, b byte) (rest string, ok bool) {
 	switch {
-	case shape[0] == '#' && (isDigit(b) || b == '.'), shape[0] == '*' && (isDigit(b) || b == ' '):
+	case shape[0] == '#' && inNumber(b), shape[0] == '*' && ('0' <= b && b <= '9' || b == ' '):
 		return shape, true
 	case shape[0] == '#', shape[0] == '*':
 		shape = shape[1:]
