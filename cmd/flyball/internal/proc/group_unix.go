@@ -122,7 +122,7 @@ func survey(census *tree.Census, jobs []*Process) ([]tree.Usage, bool) {
 // await reaps the job's leader, without holding a thread: threads count against
 // ulimit -u, and Go dies if it can't have one.
 func (p *Process) await() {
-	if !pollUntil(p.pid, p.reap) {
+	if ok := pollUntil(p.pid, p.reap); !ok {
 		children.until(p.reap)
 	}
 	terminal.reclaim(p)

@@ -188,7 +188,8 @@ func (p *Process) lockSettled() {
 
 // forget lets what is left of the group go on by itself.
 func (p *Process) forget() {
-	if !p.detach() {
+	detached := p.detach()
+	if !detached {
 		p.interrupt() // it is about to be called, and must not come too late
 	}
 	p.lockSettled()

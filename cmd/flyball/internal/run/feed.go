@@ -27,8 +27,8 @@ func newFeed(ctx context.Context, tasks iter.Seq2[task, error], counted func(int
 		defer close(f.tasks)
 		n := 0
 		for t, err := range tasks {
-			f.err = err
 			if err != nil {
+				f.err = err
 				return
 			}
 			f.bytes.add(t.size())
@@ -37,7 +37,7 @@ func newFeed(ctx context.Context, tasks iter.Seq2[task, error], counted func(int
 			case <-ctx.Done():
 			}
 			n++
-			if !f.bytes.waitBelow(ctx, aheadBytes) {
+			if ok := f.bytes.waitBelow(ctx, aheadBytes); !ok {
 				return
 			}
 		}

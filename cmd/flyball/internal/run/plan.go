@@ -21,7 +21,7 @@ type task struct {
 }
 
 func (t task) line(slot int) (string, error) {
-	return t.template.Line(template.Job{Input: t.input, Seq: t.seq, Slot: slot})
+	return t.template.Line(template.Values{Input: t.input, Seq: t.seq, Slot: slot})
 }
 
 // A plan is the jobs of a run.

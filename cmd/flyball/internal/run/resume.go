@@ -74,14 +74,19 @@ func (p *plan) undone(all iter.Seq2[task, error]) iter.Seq2[task, error] {
 			place++
 			t.seq = place
 			if err != nil {
-				_ = m.release(yield) && yield(t, err)
+				if more := m.release(yield); more {
+					yield(t, err)
+				}
 				return
 			}
 			if err := m.add(t); err != nil {
 				yield(t, err)
 				return
 			}
-			if (place >= p.done.Last() || m.bytes > maxDoubtful) && !m.release(yield) {
+			if place < p.done.Last() && m.bytes <= maxDoubtful {
+				continue
+			}
+			if more := m.release(yield); !more {
 				return
 			}
 		}
@@ -104,12 +109,12 @@ type pending struct {
 	left []joblog.ID // its work that has not been found
 }
 
-// drop takes out of t the work that is done, and reports whether that was all of it.
-func (t *pending) drop(done func(joblog.ID) bool) bool {
+// drop takes out of t the work that it can claim from the log.
+func (t *pending) drop(claim func(joblog.ID) bool) {
 	kept := 0
 	divisible := len(t.left) > 1
 	for i, id := range t.left {
-		if done(id) {
+		if ok := claim(id); ok {
 			continue
 		}
 		t.left[kept] = id
@@ -122,13 +127,13 @@ func (t *pending) drop(done func(joblog.ID) bool) bool {
 	if divisible {
 		t.input = t.input[:kept]
 	}
-	return kept == 0
 }
 
 func (m *matcher) add(t task) error {
 	const overhead = 128 // of a pending task
 	p := pending{t, m.work(t)}
-	if p.drop(func(id joblog.ID) bool { return m.claims.At(id, t.seq) }) {
+	p.drop(func(id joblog.ID) bool { return m.claims.At(id, t.seq) })
+	if len(p.left) == 0 {
 		return nil
 	}
 	if m.pipe && m.done.Has(t.seq) {
@@ -142,7 +147,7 @@ func (m *matcher) add(t task) error {
 // checkBlock fails unless t is the block that the log has under its number. A change
 // moves every later cut, so going on would repeat some lines and leave out others.
 func (m *matcher) checkBlock(t task) error {
-	if !m.claimForeign(t) {
+	if ok := m.claimForeign(t); !ok {
 		return fmt.Errorf("%s: block %d is not the one in the log, so the input, its block size or the command has changed: restore it, or start a new log", m.joblog, t.seq)
 	}
 	m.done.warning.Do(func() {
@@ -155,13 +160,17 @@ func (m *matcher) checkBlock(t task) error {
 func (m *matcher) release(yield func(task, error) bool) bool {
 	left := m.doubtful[:0]
 	for _, t := range m.doubtful {
-		if m.pipe || !t.drop(m.claims.Any) {
+		if !m.pipe {
+			t.drop(m.claims.Any)
+		}
+		if len(t.left) > 0 {
 			left = append(left, t)
 		}
 	}
 	m.doubtful, m.bytes = nil, 0
 	for _, t := range left {
-		if !m.claimForeign(t.task) && !yield(t.task, nil) {
+		done := m.claimForeign(t.task)
+		if !done && !yield(t.task, nil) {
 			return false
 		}
 	}
@@ -179,7 +188,7 @@ func (m *matcher) claimForeign(t task) bool {
 		if err != nil || line == previous {
 			break
 		}
-		if m.claims.Like(joblog.Summary(line, len(t.stdin)), t.seq) {
+		if ok := m.claims.Like(joblog.Summary(line, len(t.stdin)), t.seq); ok {
 			return true
 		}
 		previous = line

@@ -62,7 +62,7 @@ func StartCode(err error) int {
 }
 
 func (a *Attempt) execute(ctx context.Context, slot *proc.Slot) (e proc.Exit, err error) {
-	a.Command, err = a.Template.Line(template.Job{Input: a.Input, Seq: a.Seq, Slot: slot.Number})
+	a.Command, err = a.Template.Line(template.Values{Input: a.Input, Seq: a.Seq, Slot: slot.Number})
 	if err != nil {
 		return e, err
 	}

@@ -33,10 +33,10 @@ func parseSeparator(s string) (*Separator, error) {
 }
 
 func (s *Separator) split(text string) (cells []string) {
-	if s.pattern == nil {
+	if s.pattern == nil || text == "" { // in which a pattern may find no cell at all
 		cells = strings.Split(text, string(s.char))
-	} else if cells = s.pattern.Split(text, -1); text == "" {
-		return []string{""}
+	} else {
+		cells = s.pattern.Split(text, -1)
 	}
 	for i, c := range cells {
 		cells[i] = trim(c)

@@ -49,9 +49,11 @@ func (s *source) open(stdin *os.File) (err error) {
 	f := stdin
 	if s.name == "-" {
 		s.name, s.file = "standard input", io.NopCloser(stdin)
-	} else if f, err = os.Open(s.name); err != nil {
-		return err
 	} else {
+		f, err = os.Open(s.name)
+		if err != nil {
+			return err
+		}
 		s.file = f
 	}
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {

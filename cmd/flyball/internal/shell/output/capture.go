@@ -71,7 +71,8 @@ func (c *Capture) Start() {
 func (c *Capture) watch(ended bool) {
 	c.watched.Do(func() {
 		for s := range Stream(len(c.ends)) {
-			if !ended || !c.ends[s].finish(func(p []byte) { c.job.Write(s, p) }) {
+			finished := ended && c.ends[s].finish(func(p []byte) { c.job.Write(s, p) })
+			if !finished {
 				c.readers[s], c.done[s] = c.ends[s].file(), make(chan struct{})
 				go c.read(s)
 			}

@@ -18,31 +18,35 @@ func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, s
 	return func(yield func([]string, error) bool) {
 		var batch [][]string
 		var room, base, used int
-		flush := func(shares int) bool {
+		more := true // batches are wanted
+		flush := func(shares int) {
 			for share := range slices.Chunk(batch, max(1, (len(batch)+shares-1)/shares)) {
-				if !yield(slices.Concat(share...), nil) {
-					return false
-				}
+				more = more && yield(slices.Concat(share...), nil)
 			}
 			batch, used = batch[:0], 0
-			return true
 		}
 		for input, err := range inputs {
 			if err != nil {
-				_ = flush(1) && yield(nil, err)
+				flush(1)
+				if more {
+					yield(nil, err)
+				}
 				return
 			}
 			t := template()
 			if len(batch) == 0 {
-				line, _ := t.Line(Job{Input: input}) // if that fails, so does its job
+				line, _ := t.Line(Values{Input: input}) // if that fails, so does its job
 				room, base = t.shell.Room(line)-headroom, t.length(nil)
 			}
 			cost := t.length(input) - base
-			if base+used+cost > room && !flush(1) {
-				return
+			if base+used+cost > room {
+				flush(1)
 			}
 			batch, used = append(batch, input), used+cost
-			if len(batch) == most && !flush(1) {
+			if len(batch) == most {
+				flush(1)
+			}
+			if !more {
 				return
 			}
 		}
@@ -52,7 +56,7 @@ func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, s
 
 // length returns the most that input's command line takes of the OS's limit.
 func (t *Template) length(input []string) int {
-	line, err := t.Line(Job{Input: input})
+	line, err := t.Line(Values{Input: input})
 	if err != nil {
 		return argmax.MaxArg // so that it fails alone
 	}

@@ -100,7 +100,7 @@ func (h *hole) counter() bool { return h.edit == "#" || h.edit == "%" }
 func (h *hole) lacks(input []string) bool { return max(h.column, -h.column) > len(input) }
 
 // values returns what h stands for. all is the part of j's input that {} means.
-func (h *hole) values(j Job, all []string) ([]string, error) {
+func (h *hole) values(j Values, all []string) ([]string, error) {
 	switch column := h.column; {
 	case h.edit == "#":
 		return []string{strconv.Itoa(j.Seq)}, nil

@@ -52,7 +52,7 @@ func output(t *testing.T, name string, f Flags, command []string, input ...strin
 	if err != nil {
 		t.Fatalf("%q: %v", command, err)
 	}
-	line, err := template.Line(Job{Input: input})
+	line, err := template.Line(Values{Input: input})
 	if err != nil {
 		t.Fatalf("%q: %v", command, err)
 	}

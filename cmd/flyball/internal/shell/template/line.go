@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// A Job is what fills a template's holes.
-type Job struct {
+// Values are what one job fills a template's holes with.
+type Values struct {
 	Input     []string
 	Seq, Slot int // {#} and {%}
 }
 
 // Line returns j's command as shell code. An error means that j can't be run safely.
-func (t *Template) Line(j Job) (string, error) {
+func (t *Template) Line(j Values) (string, error) {
 	if slices.ContainsFunc(j.Input, func(v string) bool { return strings.IndexByte(v, 0) >= 0 }) {
 		return "", errors.New("the input holds a NUL byte: use -0 for a list of NUL-ended names, and save UTF-16 with a byte-order mark")
 	}
@@ -45,7 +45,7 @@ func (t *Template) Line(j Job) (string, error) {
 
 // A writer builds one command line.
 type writer struct {
-	job       Job
+	job       Values
 	code      strings.Builder
 	variables strings.Builder // assignments that go before the code
 	count     int             // of variables

@@ -47,7 +47,7 @@ func TestInputStaysText(t *testing.T) {
 				}
 				var script, want strings.Builder
 				for _, v := range hostile {
-					line, err := template.Line(Job{Input: []string{v}})
+					line, err := template.Line(Values{Input: []string{v}})
 					if err != nil {
 						t.Fatalf("%s: %v", command, err)
 					}
@@ -72,7 +72,7 @@ func line(f Flags, shell *Shell, command string, input ...string) (string, error
 	if err != nil {
 		return "", err
 	}
-	return t.Line(Job{Input: input})
+	return t.Line(Values{Input: input})
 }
 
 func TestWhatCannotBeQuotedIsRefused(t *testing.T) {
@@ -242,7 +242,7 @@ func TestBatchesFitABatchFile(t *testing.T) {
 	seen := 0
 	for batch := range Batch(inputs, func() *Template { return template }, count, 1) {
 		seen += len(batch)
-		if line, err := template.Line(Job{Input: batch}); err != nil || len(line) > cmdLine {
+		if line, err := template.Line(Values{Input: batch}); err != nil || len(line) > cmdLine {
 			t.Fatalf("a line of %d bytes, %v", len(line), err)
 		}
 	}
