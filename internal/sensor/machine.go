@@ -17,7 +17,3 @@ func ReadMachine() Machine {
 	}
 	return m
 }
-
-// MemoryCeiling returns the size that the machine and the cgroups would let
-// some processes reach, given that they now hold own. Page cache counts as free.
-func MemoryCeiling(own int64) (int64, bool) { return memoryCeiling(own) }

@@ -136,7 +136,7 @@ func (p *Pool) leaveJobserver() error {
 // AwaitExits returns when no job's process is left. Call it once their context has ended.
 func (p *Pool) AwaitExits() {
 	p.alive.Lock()
-	p.alive.Unlock() //nolint:gocritic,staticcheck // it is taken only to wait
+	p.alive.Unlock() //nolint:staticcheck // it is taken only to wait
 }
 
 // Limiter returns the pool's limiter.

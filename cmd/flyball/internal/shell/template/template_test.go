@@ -236,11 +236,15 @@ func TestBatchesFitABatchFile(t *testing.T) {
 	}
 	const count, cmdLine = 5000, 8191
 	inputs := func(yield func([]string, error) bool) {
-		for i := 0; i < count && yield([]string{"src/file.js"}, nil); i++ {
+		for range count {
+			yield([]string{"src/file.js"}, nil) // the test never stops early
 		}
 	}
 	seen := 0
-	for batch := range Batch(inputs, func() *Template { return template }, count, 1) {
+	for batch, err := range Batch(inputs, func() *Template { return template }, count, 1) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		seen += len(batch)
 		if line, err := template.Line(Values{Input: batch}); err != nil || len(line) > cmdLine {
 			t.Fatalf("a line of %d bytes, %v", len(line), err)
