@@ -73,10 +73,10 @@ func (m *Monitor) Stages() []StageStats {
 }
 
 func (s StageStats) longestState() StageState {
-	switch max(s.Starved, s.Busy, s.Blocked) {
-	case s.Starved:
+	switch {
+	case s.Starved >= max(s.Busy, s.Blocked):
 		return Starved
-	case s.Busy:
+	case s.Busy >= s.Blocked:
 		return Busy
 	}
 	return Blocked

@@ -27,7 +27,7 @@ func (t *table) String() string {
 
 var notABar = regexp.MustCompile(`[^|]`)
 
-func (t *table) print(title string) { t.print(title) }
+func (t *table) print(title string) { fmt.Printf("\n## %s\n\n%v", title, t) }
 
 // number formats x, or a dash where there is no value.
 func number(format string, x float64) string {

@@ -14,7 +14,7 @@ import (
 type sharingServer struct {
 	mu       sync.Mutex
 	curve    curve
-	requests     []request // in order of finish
+	requests []request // in order of finish
 	progress float64
 	asOf     time.Time // when progress was right
 	timer    *time.Timer
