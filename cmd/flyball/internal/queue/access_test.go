@@ -8,6 +8,8 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -24,15 +26,36 @@ func TestOnlyLoopbackIsServedWithoutCredentials(t *testing.T) {
 	for _, name := range []string{"NATS_TOKEN", "NATS_USER", "NATS_PASSWORD"} {
 		t.Setenv(name, "")
 	}
+	for _, name := range homeVariables {
+		t.Setenv(name, t.TempDir())
+	}
 	for address, allowed := range map[string]bool{
 		defaultAddress: true, "localhost:1": true, "[::1]:1": true,
 		":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "example.com:1": false,
 	} {
-		h := host{listen: address, payload: 1 << 20}
-		if _, err := h.options(); (err == nil) != allowed || !allowed && !strings.Contains(err.Error(), "credentials") {
+		b := broker{listen: address, payload: 1 << 20}
+		if _, err := b.options(); (err == nil) != allowed || !allowed && !strings.Contains(err.Error(), "credentials") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
+}
+
+func TestWithNoCredentialsOnlyTheOwnerIsServed(t *testing.T) {
+	owner := newSite(t)
+	server := owner.serve("127.0.0.1:0")
+	owner.submit("a\n").want(0)
+	if said := server.stderr.String(); strings.Count(said, "\n") != 1 {
+		t.Errorf("the server said:\n%s", said)
+	}
+	if mode := must(os.Stat(owner.keyFile())).Mode(); mode&0o077 != 0 && runtime.GOOS != "windows" {
+		t.Errorf("the key's mode is %v", mode)
+	}
+
+	other := &site{t: t, dir: t.TempDir(), url: owner.url}
+	other.submit("b\n").want(exitError, "refused the credentials")
+	other.serve("127.0.0.1:0") // which gives that user a key too
+	other.submit("b\n", "--server", owner.url).want(exitError, "refused the credentials")
+	other.submit("b\n", "--server", owner.url, "--nkey", owner.keyFile()).want(0)
 }
 
 func TestWrongAddressesAndCredentials(t *testing.T) {
@@ -58,11 +81,13 @@ func TestWrongAddressesAndCredentials(t *testing.T) {
 		"me:s3cret@" + closed.Addr().String(): "no server answers at " + closed.Addr().String(),
 	} {
 		p := s.submit("b\n", "--server", url)
-		if p.want(exitError, want); strings.Contains(p.stderr.String(), "s3cret") {
+		p.want(exitError, want)
+		if strings.Contains(p.stderr.String(), "s3cret") {
 			t.Error(p.stderr.String())
 		}
 	}
-	if s.url = "me:s3cret%2Fright@" + host; s.status().Submitted != 1 {
+	s.url = "me:s3cret%2Fright@" + host
+	if s.status().Submitted != 1 {
 		t.Errorf("%+v", s.status())
 	}
 }

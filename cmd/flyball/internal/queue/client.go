@@ -95,6 +95,13 @@ func (c *client) connect() (*nats.Conn, error) {
 		time.Sleep(starting / 20)
 		nc, err = nats.Connect(urls, opts...)
 	}
+	if errors.Is(err, nats.ErrAuthorization) { // as by a flyball queue serve that has no credentials
+		if owner, missing := asOwner(); missing == nil {
+			if nc, err := nats.Connect(urls, append(opts, owner)...); err == nil {
+				return nc, nil
+			}
+		}
+	}
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, fmt.Errorf("the server at %s refused the credentials, or needs some: see 'flyball queue --help'", hosts)
@@ -155,7 +162,8 @@ func hostsOf(urls string) (string, error) {
 	var hosts []string
 	bare := false
 	for text := range strings.SplitSeq(urls, ",") {
-		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = strings.TrimSpace(text)
+		if !strings.Contains(text, "://") {
 			text = "nats://" + text
 		}
 		u, err := url.Parse(text)

@@ -24,7 +24,7 @@ func Command() *cobra.Command {
 		Short: "Share jobs among machines, through NATS JetStream",
 		Long: `Share jobs among machines, through NATS JetStream. A queue holds inputs and
 results; the command is each worker's own. A job is run at least once, and has
-one result. The workers of a queue find one limit together.
+one result. Each worker finds for itself how many jobs to run at once.
 
 Credentials go in the server's URL (USER:PASSWORD@ or TOKEN@), or out of sight of
 ps in $NATS_USER and $NATS_PASSWORD, or $NATS_TOKEN.`,

@@ -4,28 +4,21 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
 )
 
-// The scenes mostly wait, so they run together whatever -parallel allows.
 func TestKillingLosesNoJob(t *testing.T) {
 	if testing.Short() {
 		t.Skip("waits out ack timers and elections")
 	}
-	clitest.Need(t, "sh", "sleep")
 	t.Parallel()
-	var wg sync.WaitGroup
-	for name, scene := range map[string]func(*site){"server": killServer, "node": killNode} {
-		wg.Go(func() { t.Run(name, func(t *testing.T) { scene(&site{t: t, dir: t.TempDir()}) }) })
-	}
-	wg.Wait()
+	t.Run("server", func(t *testing.T) { killServer(newSite(t)) })
+	t.Run("node", func(t *testing.T) { killNode(newSite(t)) })
 }
 
 // crash kills a worker and calls outage, with jobs running and a submit under way.

@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
@@ -23,6 +26,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // the tests mostly wait, so cores are no measure; -parallel still overrides it
 	clitest.Main(m, func() int { return cli.Main(Command(), &cobra.Command{Use: "node", RunE: node}) })
 }
 
@@ -76,6 +80,21 @@ type site struct {
 	env      []string
 }
 
+// homeVariables are where os.UserConfigDir looks, on one system or another.
+var homeVariables = []string{"HOME", "XDG_CONFIG_HOME", "AppData"}
+
+// keyFile is where a server without credentials has put its owner's key.
+func (s *site) keyFile() string {
+	if runtime.GOOS == "darwin" {
+		return filepath.Join(s.dir, "Library/Application Support/flyball/queue.nk")
+	}
+	return filepath.Join(s.dir, "flyball/queue.nk")
+}
+
+func (s *site) connect() *nats.Conn {
+	return natstest.Connect(s.t, s.url, must(nats.NkeyOptionFromSeed(s.keyFile())))
+}
+
 func newSite(t *testing.T) *site {
 	clitest.Need(t, "sh", "sleep")
 	t.Parallel()
@@ -107,6 +126,9 @@ func (s *site) command(args ...string) *process {
 	p.Env = slices.DeleteFunc(p.Env, func(v string) bool { return strings.HasPrefix(v, "NATS_") })
 	// With no server of the test's, the URL is a bad one, so the default is never dialled.
 	p.Env = append(append(p.Env, "NATS_URL="+cmp.Or(s.url, "none://"), "TMPDIR="+s.dir, "PARALLEL_SHELL=sh"), s.env...)
+	for _, name := range homeVariables {
+		p.Env = append(p.Env, name+"="+s.dir)
+	}
 	p.Dir, p.Stdout, p.Stderr, p.wait = s.dir, &p.stdout, &p.stderr, sync.OnceValue(p.Wait)
 	return p
 }

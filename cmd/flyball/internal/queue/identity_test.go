@@ -49,7 +49,7 @@ func TestAWorkerThatOutlivesItsQueue(t *testing.T) {
 			s.submit("a\nb\nc\n").want(0)
 			s.write("go", "")
 			check(t, sleeper.Process.Signal(syscall.SIGCONT))
-			results := must(must(jetstream.New(natstest.Connect(t, s.url))).Stream(t.Context(), "flyball-results-q"))
+			results := must(must(jetstream.New(s.connect())).Stream(t.Context(), "flyball-results-q"))
 			natstest.Eventually(t, "it has stored a result or left", func() bool {
 				return must(results.Info(t.Context())).State.LastSeq > 0 || strings.Contains(sleeper.stderr.String(), "deleted")
 			})
@@ -65,7 +65,7 @@ func TestAStrayResultInPlaceOfALostOne(t *testing.T) {
 	s := served(t)
 	s.submit("a\n").want(0)
 	s.status()
-	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", store.Read))
+	q := must(store.Open(t.Context(), s.connect(), "q", store.Read))
 	check(t, must(q.Consumers[0].Next()).DoubleAck(t.Context()))
 	check(t, q.End(t.Context(), store.ID{Number: 1, Stored: 1}, store.Result{Stdout: []byte("old\n")}))
 	s.queue("results", "q").prints(exitUnfinished, "")

@@ -32,13 +32,33 @@ type failure struct {
 
 func (f *failure) Error() string { return fmt.Sprint("exit code ", f.result.Code) }
 
-// handle runs a job in a slot of the pool, unless it has ended already.
+// handle runs the job that msg stands for, unless it has ended already.
 func (w *worker) handle(ctx context.Context, msg jetstream.Msg) error {
-	attempt, _ := flynats.AttemptFrom(ctx)
 	id, err := w.queue.Identify(msg)
 	if err != nil {
 		return err
 	}
+	if err := w.runJob(ctx, id, msg); err != nil {
+		return err
+	}
+	if w.queue.Repeats(msg) {
+		w.tidy(ctx, id)
+	}
+	return nil
+}
+
+// tidy drops any output that dead workers left of a job that has ended.
+func (w *worker) tidy(ctx context.Context, id store.ID) {
+	ctx, stop := outlive(ctx, lastWords) // it may be the job that drains the queue
+	defer stop()
+	if err := w.queue.DropUnusedParts(ctx, id); err != nil {
+		w.warn(fmt.Errorf("dropping unused output of job %d: %w", id.Number, err))
+	}
+}
+
+// runJob returns nil if the job has ended.
+func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) error {
+	attempt, _ := flynats.AttemptFrom(ctx)
 	data, due, err := w.queue.Due(ctx, id, msg)
 	if !due {
 		attempt.Permit.Discard()
@@ -67,19 +87,17 @@ func (w *worker) handle(ctx context.Context, msg jetstream.Msg) error {
 	if err != nil {
 		return w.check(ctx, err)
 	}
-	end := w.member.Begin()
-	lesson, err := w.try(ctx, slot, &a, id, attempt.Last)
-	if slot.Release(lesson); proc.Scarce(lesson) { // that is no server's refusal
-		lesson = context.Canceled
-	}
-	end(lesson)
+	w.running.Add(1)
+	defer w.running.Add(-1)
+	lesson, err := w.try(ctx, slot, &a, id, attempt)
+	slot.Release(lesson)
 	return err
 }
 
 // try makes an attempt, and stores its result if it is the last. That is done in
 // the slot, so that results can't pile up on a worker. It returns what the law
-// should learn, and an error if the job has not ended.
-func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id store.ID, last bool) (lesson, err error) {
+// should learn, unless it has discarded the permit, and an error if the job has not ended.
+func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id store.ID, attempt flynats.Attempt) (lesson, err error) {
 	running, stop := outlive(ctx, w.grace)
 	defer stop()
 	var e proc.Exit
@@ -93,35 +111,34 @@ func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id st
 	}
 	switch {
 	case running.Err() != nil, ctx.Err() != nil && lesson != nil: // we may have ended it, or a second signal
-		return context.Canceled, ctx.Err()
+		attempt.Permit.Discard()
+		return nil, ctx.Err()
 	case err != nil:
 		return flyball.Overloaded(err), flyball.Overloaded(err)
 	case w.Refused(e):
 		if a.Out.Held() <= min(int64(w.queue.PartSize()), int64(w.maxOutput)) {
-			_ = w.collect(ctx, id.Number, a.Out, &f.result) // it is wanted only if the job is set aside
+			_ = w.collect(ctx, id, a.Out, &f.result) // it is wanted only if the job is set aside
 		}
 		return flyball.Overloaded(f), flyball.Overloaded(f)
-	case misfire:
-		giveUp := w.trial.count(id)
-		if giveUp {
-			w.quit(cannotRun(id, e, a.Out))
-		}
-		return context.Canceled, flynats.ErrGiveBack
-	case lesson != nil && !last:
+	case misfire && !w.trial.blames(id):
+		attempt.Permit.Discard()
+		w.judgeMisfire(ctx, id, e, a.Out)
+		return nil, flynats.ErrGiveBack
+	case lesson != nil && !attempt.Last:
 		return f, f
 	}
 
 	storing, stop := outlive(running, lastWords)
 	defer stop()
 	began := time.Now()
-	if err := w.collect(storing, id.Number, a.Out, &f.result); err != nil {
+	if err := w.collect(storing, id, a.Out, &f.result); err != nil {
 		return lesson, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", id.Number, err))
 	}
 	if err := w.queue.End(storing, id, f.result); err != nil {
 		return lesson, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", id.Number, err))
 	}
 	if time.Since(began) > slowStore {
-		return context.Canceled, nil
+		attempt.Permit.Discard()
 	}
 	return lesson, nil
 }
@@ -157,5 +174,9 @@ func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) e
 	}
 	result.Problem = fmt.Sprintf("set aside: %.200v", cause)
 	w.say("job %d is %s", id.Number, result.Problem)
-	return w.check(ctx, w.queue.End(ctx, id, result))
+	if err := w.queue.End(ctx, id, result); err != nil {
+		return w.check(ctx, err)
+	}
+	w.tidy(ctx, id)
+	return nil
 }

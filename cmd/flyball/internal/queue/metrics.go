@@ -18,8 +18,12 @@ import (
 )
 
 const (
-	// watchEvery is the time between samples. Longer is later to see a burst.
-	watchEvery = 2 * time.Second
+	// watchEvery is the wait between samples. Longer is later to see a burst.
+	watchEvery = 1500 * time.Millisecond
+
+	// perWorker is the least that each worker adds to that time, which holds the
+	// censuses of a fleet of any size to 500 messages a second.
+	perWorker = 4 * time.Millisecond
 
 	// lookLimit is how long a sample may take before the status counts as unknown.
 	lookLimit = 10 * time.Second
@@ -67,7 +71,8 @@ func (w *watcher) serve(ctx context.Context, address string, first status) error
 	go func() { failed <- server.Serve(listener) }()
 	w.say("listening on http://%s", listener.Addr())
 
-	for sleep(ctx, watchEvery) {
+	workers := first.Workers
+	for sleep(ctx, max(watchEvery, time.Duration(workers)*perWorker)) {
 		if !w.steady() { // the workers may not be back yet
 			continue
 		}
@@ -81,6 +86,7 @@ func (w *watcher) serve(ctx context.Context, address string, first status) error
 			return errors.Join(err, w.queue.Conn.LastError())
 		case err == nil:
 			latest.Store(&s)
+			workers = s.Workers
 		case ctx.Err() == nil:
 			latest.Store(nil)
 			w.warn(err)

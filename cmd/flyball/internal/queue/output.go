@@ -17,12 +17,12 @@ import (
 const defaultMaxOutput = 1 << 30
 
 // collect moves out into r, or into parts that r names.
-func (w *worker) collect(ctx context.Context, number uint64, out *output.Job, r *store.Result) (err error) {
+func (w *worker) collect(ctx context.Context, id store.ID, out *output.Job, r *store.Result) (err error) {
 	switch size := out.Held(); {
 	case size > int64(w.maxOutput):
-		return w.keepHere(number, out, r)
+		return w.keepHere(id.Number, out, r)
 	case size > int64(w.queue.PartSize()):
-		r.Parts, err = w.queue.StoreParts(ctx,
+		r.Parts, err = w.queue.StoreParts(ctx, id,
 			func(to io.Writer) error { return out.Take(output.Stdout, to) },
 			func(to io.Writer) error { return out.Take(output.Stderr, to) })
 		return err

@@ -108,6 +108,11 @@ func TestStatusIsServed(t *testing.T) {
 		var st status
 		return json.Unmarshal(get("/"), &st) == nil && st.Workers == 2 && st.Running == 4 && st.Waiting == 496
 	})
+	q := must(store.Open(t.Context(), s.connect(), "q", store.Read))
+	natstest.Eventually(t, "a worker has stored a sample", func() bool {
+		samples := history(t.Context(), q, time.Now())
+		return len(samples) > 0 && samples[len(samples)-1].Workers == 2
+	})
 	if got := string(get("/metrics")); !strings.Contains(got, `flyball_queue_replicas{queue="q"} 3`) {
 		t.Errorf("got %s", got)
 	}
@@ -138,7 +143,7 @@ func TestBadArguments(t *testing.T) {
 func TestAResultThatCannotBeStoredLosesNoJob(t *testing.T) {
 	s := served(t)
 	s.submit("a\n").want(0)
-	js := must(jetstream.New(natstest.Connect(t, s.url)))
+	js := must(jetstream.New(s.connect()))
 	config := must(js.Stream(t.Context(), "flyball-results-q")).CachedInfo().Config
 	tight := config
 	tight.MaxMsgSize = 1
@@ -152,7 +157,7 @@ func TestAResultThatCannotBeStoredLosesNoJob(t *testing.T) {
 func TestStatusKnowsTheRecentPast(t *testing.T) {
 	s := served(t)
 	s.submit(numbers(1, 300)).want(0)
-	q := must(store.Open(t.Context(), natstest.Connect(t, s.url), "q", store.Read))
+	q := must(store.Open(t.Context(), s.connect(), "q", store.Read))
 	at := time.Now().Add(-time.Second).Format(time.RFC3339Nano)
 	must(q.Bucket.Put(t.Context(), samplesKey, fmt.Appendf(nil, `{"at":%q,"submitted":300,"ended":0,"failed":0,"workers":2,"running":4,"limit":4}`, at)))
 	if got := history(t.Context(), q, time.Now()); len(got) != 1 || got[0].Workers != 2 {

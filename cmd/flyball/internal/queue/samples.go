@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// The leading worker stores a sample every chronicleEvery, and the bucket keeps
-	// the last 64, so that status knows some minutes of the past as soon as it
-	// starts. Longer reaches further back, and sees less of each change.
-	chronicleEvery = 4 * time.Second
-	samplesKey     = "samples"
+	// censusSubject is where workers answer a roll call. Nothing stores it.
+	censusSubject = "fleet.census"
+
+	// Workers store a sample with each census of their own, and the bucket keeps the
+	// last 64, so that status knows some minutes of the past as soon as it starts.
+	samplesKey = "samples"
 
 	// stale is the gap after which earlier samples are of another run.
 	stale = time.Minute
@@ -41,16 +42,14 @@ func sampleOf(ctx context.Context, q *store.Queue, c fleet.Census) (sample, erro
 	}, err
 }
 
-// chronicle stores samples for as long as this worker leads. One that fails is a gap.
-func (w *worker) chronicle(ctx context.Context) {
-	for sleep(ctx, chronicleEvery) {
-		if !w.member.Leads() {
-			continue
-		}
-		s, err := sampleOf(ctx, w.queue, w.member.Plan().Census)
-		if text, bad := json.Marshal(s); err == nil && bad == nil {
-			_, _ = w.queue.Bucket.Put(ctx, samplesKey, text)
-		}
+// storeSample adds to the history. If it fails, there is a gap.
+func storeSample(ctx context.Context, q *store.Queue, c fleet.Census) {
+	s, err := sampleOf(ctx, q, c)
+	if err != nil {
+		return
+	}
+	if text, err := json.Marshal(s); err == nil {
+		_, _ = q.Bucket.Put(ctx, samplesKey, text)
 	}
 }
 
@@ -61,7 +60,7 @@ func history(ctx context.Context, q *store.Queue, now time.Time) (samples []samp
 	entries, _ := q.Bucket.History(ctx, samplesKey)
 	for _, e := range slices.Backward(entries) {
 		var s sample
-		if json.Unmarshal(e.Value(), &s) != nil || now.Sub(s.At) > stale {
+		if err := json.Unmarshal(e.Value(), &s); err != nil || now.Sub(s.At) > stale {
 			break
 		}
 		if s.At.Before(now) {

@@ -14,13 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/fleet"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/scale"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 )
 
-// glance is how long status watches a busy queue that has no history. Longer
-// measures slower jobs, and keeps the user waiting.
-const glance = time.Second
+// glance is how long status waits between two looks at a busy queue that has no
+// history. Longer measures slower jobs, and keeps the user waiting.
+const glance = 500 * time.Millisecond
 
 // A status is what the verb reports. Rates are jobs a second.
 type status struct {
@@ -115,11 +116,11 @@ func (w *watcher) first(ctx context.Context) (status, error) {
 }
 
 func (w *watcher) look(ctx context.Context) (status, error) {
-	plan, err := census(ctx, w.queue)
+	census, err := fleet.Count(ctx, w.queue.Conn, w.queue.Subject(censusSubject))
 	if err != nil {
 		return status{}, fmt.Errorf("counting the workers: %w", err)
 	}
-	now, err := sampleOf(ctx, w.queue, plan.Census)
+	now, err := sampleOf(ctx, w.queue, census)
 	if err != nil {
 		return status{}, err
 	}
@@ -134,14 +135,15 @@ func (w *watcher) look(ctx context.Context) (status, error) {
 		Queue: w.queue.Name, Copies: w.queue.Replicas(), Submitted: now.Submitted, Succeeded: now.Ended - now.Failed, Failed: now.Failed,
 		everEnded: now.Ended + now.Dropped, everFailed: now.EverFailed,
 		Waiting: now.Submitted - now.Ended - int64(now.Running), Running: now.Running,
-		Workers: now.Workers, Limit: now.Limit, LimitReason: plan.Reason,
+		Workers: now.Workers, Limit: now.Limit, LimitReason: census.Reason,
 		Arrivals: a.Arrivals, Rate: a.Rate, WorkerRate: a.WorkerRate, Startup: a.Startup.Seconds(),
 		Replicas: a.Replicas, ReplicasReason: a.Reason,
 	}, nil
 }
 
 func (w *watcher) observe(s sample) scale.Advice {
-	if w.samples++; w.samples == 1 {
+	w.samples++
+	if w.samples == 1 {
 		w.epoch = s.At
 	}
 	return w.advisor.Observe(scale.Sample{ // to which a job that runs again is a new arrival

@@ -113,7 +113,8 @@ func (s *submitter) send(ctx context.Context, q *store.Queue, list *inputs.List)
 			if n > 0 {
 				s.reached = b.numbers[n-1]
 			}
-			if s.skipped += b.skipped; err != nil || b.last {
+			s.skipped += b.skipped
+			if err != nil || b.last {
 				return cmp.Or(err, b.err)
 			}
 		}
@@ -152,7 +153,8 @@ func (s *submitter) read(ctx context.Context, list *inputs.List, room int, batch
 	var err error
 	number := 0
 	for input, err = range list.Read(func(n []string) { names = n }) {
-		if number++; err != nil {
+		number++
+		if err != nil {
 			break
 		}
 		job := store.Job{Input: input, Names: names, Table: s.table}.Encode()
@@ -163,7 +165,8 @@ func (s *submitter) read(ctx context.Context, list *inputs.List, room int, batch
 			s.say("input %d (%.30q...) is left out: it takes %d bytes, and the server's payload limit leaves room for %d", number, strings.Join(input, " "), len(job), room)
 			change = func(b *batch) { b.skipped++ }
 		}
-		if !add(change) {
+		added := add(change)
+		if !added {
 			return
 		}
 	}

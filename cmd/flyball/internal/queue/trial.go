@@ -2,6 +2,7 @@ package queue
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,12 @@ const (
 	trialJobs = 50
 	trialRuns = 3
 
+	// A queue's last few jobs may really exit with those codes, and nothing tells that
+	// from a broken worker. So when trialWorkers have given up on the same few with the
+	// same command, the last lets them fail. Fewer fails them for a worker's fault more
+	// often, and more leaves them waiting for longer.
+	trialWorkers = 3
+
 	// complaint is the most bytes of a job's standard error that are repeated.
 	complaint = 500
 )
@@ -38,6 +45,9 @@ const (
 type trial struct {
 	passed  atomic.Bool
 	running sync.RWMutex // held for reading by each job that may yet pass it
+
+	appeal sync.Once
+	blamed atomic.Uint64 // the number up to which a misfire is the job's failure
 
 	mu       sync.Mutex
 	misfires map[store.ID]int
@@ -85,6 +95,30 @@ func (t *trial) count(id store.ID) (giveUp bool) {
 	t.running.Lock()
 	defer t.running.Unlock()
 	return !t.passed.Load()
+}
+
+func (t *trial) blames(id store.ID) bool { return id.Number <= t.blamed.Load() }
+
+// judgeMisfire counts a misfire. Once there are enough, the worker either quits or blames the jobs.
+func (w *worker) judgeMisfire(ctx context.Context, id store.ID, e proc.Exit, out *output.Job) {
+	giveUp := w.trial.count(id)
+	if !giveUp {
+		return
+	}
+	w.trial.appeal.Do(func() {
+		n, err := w.queue.Counts(ctx)
+		if err != nil || n.Submitted-n.Ended > trialJobs {
+			return
+		}
+		last, err := w.queue.Stuck(ctx, n, w.command, trialWorkers)
+		if err == nil && last {
+			w.trial.blamed.Store(uint64(n.Submitted))
+			w.say("%d workers have found that the last jobs fail at once, so that now counts as the jobs' failure", trialWorkers)
+		}
+	})
+	if !w.trial.blames(id) {
+		w.quit(cannotRun(id, e, out))
+	}
 }
 
 // cannotRun is why a worker gives up, in the words of its latest job.

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"math"
 	"os"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,7 +26,6 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
 	"github.com/flyball-go/flyball/flynats"
-	"github.com/flyball-go/flyball/internal/gate"
 )
 
 // An idle worker asks whether the queue is drained after firstLook, and then less
@@ -56,7 +54,7 @@ type worker struct {
 
 	queue   *store.Queue
 	pool    *proc.Pool
-	member  *fleet.Member
+	running atomic.Int64    // jobs
 	printer *output.Printer // holds output, and prints none
 	quit    context.CancelCauseFunc
 }
@@ -70,9 +68,9 @@ func workCommand() *cobra.Command {
 and exit code there. {} and the other replacement strings are those of flyball
 run, and an input stays text. {#} is the job's number in the queue.
 
-With no -j, the workers of a queue find one limit together, and share it by their
-cores. A job that has failed --retries times is set aside, with its last result.
-If every job fails at once with 126 or 127, the worker leaves them and stops.
+With no -j, each worker finds its own limit. A job that has failed --retries times
+is set aside, with its last result. If every job fails at once with 126 or 127,
+the worker leaves them and stops.
 
 On a signal the jobs in hand are ended and go back to the queue. The exit code
 says nothing of the jobs: see 'flyball queue results'.`,
@@ -129,12 +127,6 @@ func (w *worker) prepare(args []string) (err error) {
 }
 
 func (w *worker) work(ctx context.Context) (err error) {
-	cores := runtime.GOMAXPROCS(0)
-	if _, pinned := gate.Pinned(); pinned || w.Pool.Fixed > 0 {
-		cores = 0
-	}
-	w.member = fleet.NewMember(cores)
-	w.Pool.Law = w.member
 	if w.pool, err = proc.NewPool(w.Pool); err != nil {
 		return err
 	}
@@ -149,12 +141,10 @@ func (w *worker) work(ctx context.Context) (err error) {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	defer quit(nil)
-	link, err := w.link(fetching)
-	if err != nil {
-		return err
-	}
-	helpers.Go(func() { w.member.Run(fetching, link, func() int { return w.pool.Limiter().Stats().Limit }) })
-	helpers.Go(func() { w.chronicle(fetching) })
+	helpers.Go(func() {
+		keep := func(c fleet.Census) { storeSample(fetching, w.queue, c) }
+		quit(fleet.Join(fetching, w.queue.Conn, w.queue.Subject(censusSubject), w.self, keep))
+	})
 	if w.drain {
 		helpers.Go(func() { w.awaitDrained(fetching) })
 	}
@@ -174,6 +164,12 @@ func (w *worker) work(ctx context.Context) (err error) {
 	return interrupted(fetching)
 }
 
+// self is this worker's part of a census.
+func (w *worker) self() fleet.Census {
+	s := w.pool.Limiter().Stats()
+	return fleet.Census{Workers: 1, Running: int(w.running.Load()), Limit: s.Limit, Reason: s.Reason}
+}
+
 // consume works through each of the queue's consumers. The first to stop makes the worker quit.
 func (w *worker) consume(ctx context.Context) {
 	var wg sync.WaitGroup
@@ -190,7 +186,7 @@ func (w *worker) consume(ctx context.Context) {
 
 func (w *worker) awaitDrained(ctx context.Context) {
 	for wait := firstLook; sleep(ctx, wait); wait = min(wait*3/2, lastLook) {
-		if !w.member.Idle() {
+		if w.running.Load() > 0 {
 			wait = 2 * firstLook
 		} else if drained, _ := w.queue.Drained(ctx); drained && w.steady() { // fetching reports any trouble
 			w.quit(errDrained)

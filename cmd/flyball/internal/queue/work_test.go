@@ -4,12 +4,17 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 )
 
 func TestRetryRunsFailedJobsWhole(t *testing.T) {
@@ -86,6 +91,45 @@ func TestAWorkerThatCannotRunItsCommandLeavesTheJobs(t *testing.T) {
 	}
 }
 
+func TestTheLastJobsMayReallyExitWith127(t *testing.T) {
+	s := served(t)
+	s.submit("a\nb\n").want(0)
+	for _, command := range []string{"exit 127; : {}", "another-typo", "exit 127; : {}"} {
+		s.queue("work", "q", "--drain", "--", command).want(exitError, "left for other workers")
+	}
+	third := s.queue("work", "q", "--", "exit 127; : {}")
+	s.queue("results", "q", "--wait").want(2, "failed with code 127")
+
+	// It has still not shown that it can run anything.
+	s.submit("c\n").want(0)
+	third.want(exitError, "counts as the jobs' failure", "left for other workers")
+	if st := s.status(); st.Failed != 2 || st.Waiting != 1 {
+		t.Errorf("%+v", st)
+	}
+}
+
+func TestADeadWorkersOutputIsDroppedWhenItsJobEnds(t *testing.T) {
+	s := served(t)
+	s.submit("a\n").want(0)
+	s.status()
+	q := must(store.Open(t.Context(), s.connect(), "q", store.Read))
+	msg := must(q.Consumers[0].Next())
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, "half")
+		return err
+	}
+	must(q.StoreParts(t.Context(), must(q.Identify(msg)), write, write))
+	if err := msg.Nak(); err != nil { // in place of the wait for its ack timer
+		t.Fatal(err)
+	}
+	s.queue("work", "q", "--drain", "--", "printf '%600000s' {}").want(0)
+	output := must(must(jetstream.New(q.Conn)).Stream(t.Context(), "flyball-output-q"))
+	if n := output.CachedInfo().State.Msgs; n != 2 {
+		t.Errorf("%d parts", n)
+	}
+	s.queue("results", "q").prints(0, fmt.Sprintf("%600000s", "a"))
+}
+
 func TestAnInputThatCannotBePassedIsTheJobsFailure(t *testing.T) {
 	s := served(t)
 	s.submit("a\x00b\n").want(0)
@@ -146,7 +190,8 @@ func FuzzJSONIsTheSameInPieces(f *testing.F) {
 		var got strings.Builder
 		w := bufio.NewWriter(&got)
 		err := writeField(w, "x", iotest.OneByteReader(strings.NewReader(text)), strings.NewReader(text))
-		if _ = w.Flush(); err != nil || got.String() != want {
+		_ = w.Flush()
+		if err != nil || got.String() != want {
 			t.Errorf("got %s, %v; want %s", &got, err, want)
 		}
 	})

@@ -3,7 +3,7 @@ package scale
 import "math"
 
 const (
-	// headroom is how large more workers are kept than a shared bottleneck needs. They
+	// headroom is how many times more workers are kept than a shared bottleneck needs. They
 	// show at once when it eases. Fewer hide that in noise; more cost worker-hours.
 	headroom = 1.35
 
@@ -60,5 +60,5 @@ func (c *curve) useful() float64 {
 	return headroom * c.ceiling / c.each
 }
 
-// holding is how large workers it takes to hold some running jobs.
+// holding is how many workers it takes to hold some running jobs.
 func (c *curve) holding(running int) float64 { return float64(running) / max(c.slots, 1) }

@@ -31,7 +31,8 @@ func (m *meter) add(s Sample) (p point, ok bool) {
 	last := m.last
 	m.last = s
 	if s.Workers == 0 || !s.saturated() || !near(float64(s.Workers), float64(m.from.Workers), 0.05) {
-		if ok = !m.measured && m.from.Workers > 0 && last.Ended-m.from.Ended >= few && last.At-m.from.At >= window/2; ok {
+		ok = !m.measured && m.from.Workers > 0 && last.Ended-m.from.Ended >= few && last.At-m.from.At >= window/2
+		if ok {
 			p = m.until(last)
 		}
 		m.from, m.warm, m.measured = s, m.warm && s.Workers < m.from.Workers, false

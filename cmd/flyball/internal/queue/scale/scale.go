@@ -1,5 +1,5 @@
 // Package scale recommends how many workers a queue should have. It has no clock,
-// so the same code runs in the simulator.
+// so the same code runs in a simulation.
 //
 // A worker takes far longer to start than a task, which leaves no time to climb by
 // trials. The advisor asks at once for all that the backlog could use, and then

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -88,12 +90,26 @@ func (q *Queue) progress(ctx context.Context) (given, acked uint64, err error) {
 			return err
 		}
 		info := c.CachedInfo()
-		if given, acked = info.Delivered.Stream, info.AckFloor.Stream; info.NumAckPending == 0 {
+		given, acked = info.Delivered.Stream, info.AckFloor.Stream
+		if info.NumAckPending == 0 {
 			acked = given
 		}
 		return nil
 	})
 	return given, acked, err
+}
+
+// Stuck notes that a worker with command can end none of the jobs that c leaves. It
+// reports whether that makes at least the given number of workers.
+func (q *Queue) Stuck(ctx context.Context, c Counts, command []string, workers int) (bool, error) {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", command)) // a command may hold a secret
+	for nth := 1; nth < workers; nth++ {
+		_, err := q.Bucket.Create(ctx, fmt.Sprintf("stuck.%d.%d.%x.%d", c.Submitted, c.EverEnded, digest[:4], nth), nil)
+		if !errors.Is(err, jetstream.ErrKeyExists) {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // mendedKey is in the bucket once the queue has been mended through the server

@@ -12,21 +12,22 @@ import (
 
 // A ledger is what the headers of a queue's messages say. It takes 16 bytes a job.
 type ledger struct {
-	jobs     []account         // by number
+	jobs     []jobState        // by number
 	marks    map[string]uint64 // the sequence of each that no failed result is known for
 	strays   []entry           // results that seem to be no job's
 	doubles  []entry           // a job's second result, beside one in format 1
 	doubtful []string          // keys of results that lack their mark, or may lack parts
 }
 
-type account struct {
+// A jobState is what the ledger knows of one job.
+type jobState struct {
 	stored int64 // 0 if there is no such job
 	ended  bool
 }
 
 // Mend makes the streams agree, which they may not after a server has lost its
 // latest writes or a worker has outlived its queue. It drops results that belong
-// to no job, and has jobs whose results were lost run again.
+// to no job and output that belongs to no result, and has jobs whose results were lost run again.
 //
 // It is safe at any time, and in many processes at once: headers only raise a
 // suspicion, and the stream's leader is asked before anything is removed.
@@ -55,6 +56,9 @@ func (q *Queue) mend(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := q.dropUnusedParts(ctx, "*.*"); err != nil {
+		return err
+	}
 	for number, job := range l.jobs {
 		if job.stored != 0 && !job.ended && uint64(number) <= acked {
 			if err := q.requeue(ctx, ID{uint64(number), job.stored}); err != nil {
@@ -71,7 +75,7 @@ func (q *Queue) mend(ctx context.Context) error {
 func (q *Queue) readLedger(ctx context.Context) (*ledger, error) {
 	l := &ledger{marks: map[string]uint64{}}
 	err := q.scan(ctx, q.jobs, func(e entry) {
-		l.jobs = append(l.jobs, make([]account, int(e.seq)+1-len(l.jobs))...)
+		l.jobs = append(l.jobs, make([]jobState, int(e.seq)+1-len(l.jobs))...)
 		l.jobs[e.seq].stored = e.stored.UnixNano()
 	})
 	if err != nil {

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // maxPart is the most output in one message. Each job that is ending holds that
@@ -21,7 +23,7 @@ const maxPart = 512 << 10
 // Parts is output that is too large for its result's message. The parts of
 // standard output are numbered from 0, and those of standard error follow.
 type Parts struct {
-	Name   string `json:"name"` // random, as a job may run twice at once
+	Name   string `json:"name"` // its job's ID and then random text, as a job may run twice at once
 	Stdout int    `json:"stdout"`
 	Stderr int    `json:"stderr"`
 }
@@ -30,8 +32,8 @@ type Parts struct {
 func (q *Queue) PartSize() int { return min(q.Room()-headroom, maxPart) }
 
 // StoreParts stores what stdout and stderr write, a part at a time. It outlasts any outage.
-func (q *Queue) StoreParts(ctx context.Context, stdout, stderr func(io.Writer) error) (Parts, error) {
-	p, size, stored := Parts{Name: rand.Text()}, q.PartSize(), 0
+func (q *Queue) StoreParts(ctx context.Context, id ID, stdout, stderr func(io.Writer) error) (Parts, error) {
+	p, size, stored := Parts{Name: id.String() + "." + rand.Text()}, q.PartSize(), 0
 	w := bufio.NewWriterSize(writerFunc(func(b []byte) (int, error) {
 		for part := range slices.Chunk(b, size) {
 			if _, err := q.once(ctx, forever, &nats.Msg{Subject: q.Subject(p.tail(stored)), Data: part}); err != nil {
@@ -83,6 +85,42 @@ func (q *Queue) dropParts(ctx context.Context, name string) error {
 		return nil
 	}
 	return q.purge(ctx, q.output, "output."+name+".*")
+}
+
+// DropUnusedParts removes what a job's earlier workers stored of its output before
+// they died. It does nothing until the job has ended.
+func (q *Queue) DropUnusedParts(ctx context.Context, id ID) error {
+	return q.dropUnusedParts(ctx, id.String())
+}
+
+// dropUnusedParts does so for the jobs whose IDs match a pattern of subjects.
+func (q *Queue) dropUnusedParts(ctx context.Context, ids string) error {
+	firstParts, err := q.info(ctx, q.output, jetstream.WithSubjectFilter(q.Subject("output."+ids+".*.0")))
+	if err != nil {
+		return err
+	}
+	for subject := range firstParts.State.Subjects {
+		name := strings.TrimSuffix(strings.TrimPrefix(subject, q.Subject("output.")), ".0")
+		unused, err := q.unused(ctx, name)
+		if err == nil && unused {
+			err = q.dropParts(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unused reports whether the job that some parts are for is gone, or has ended without them.
+func (q *Queue) unused(ctx context.Context, parts string) (bool, error) {
+	id := parseID(parts[:strings.LastIndexByte(parts, '.')])
+	r, ended, err := q.Result(ctx, id)
+	if ended || err != nil {
+		return ended && r.Parts.Name != parts, err
+	}
+	now, _, err := q.job(ctx, outage, id.Number)
+	return now != id, ignore(err, ErrNoJob)
 }
 
 // Output returns readers of r's standard output and standard error.

@@ -114,7 +114,8 @@ func (q *Queue) Result(ctx context.Context, id ID) (Result, bool, error) {
 
 func (q *Queue) result(ctx context.Context, limit time.Duration, id ID) (r Result, ok bool, err error) {
 	for _, key := range q.keys(id) {
-		if r, ok, err = q.resultAt(ctx, limit, key); ok || err != nil {
+		r, ok, err = q.resultAt(ctx, limit, key)
+		if ok || err != nil {
 			break
 		}
 	}
@@ -129,7 +130,11 @@ func (q *Queue) resultAt(ctx context.Context, limit time.Duration, key string) (
 		r.place = place{key, msg.Sequence}
 	}
 	if err == nil && r.Parts.Name != "" {
-		_, err = q.part(ctx, limit, r.Parts, r.Parts.Stdout+r.Parts.Stderr-1) // what is lost is a stream's tail
+		// A server loses a stream's tail, and a slow upload that was taken for a dead one its head.
+		_, err = q.part(ctx, limit, r.Parts, r.Parts.Stdout+r.Parts.Stderr-1)
+		if err == nil {
+			_, err = q.part(ctx, limit, r.Parts, 0)
+		}
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return r, false, q.drop(ctx, r.place, r.Parts.Name)
 		}

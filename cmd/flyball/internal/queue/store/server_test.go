@@ -74,7 +74,7 @@ func TestLargeMessagesCrossALeafNode(t *testing.T) {
 		_, err := w.Write(want)
 		return err
 	}
-	check(t, q.End(ctx, idOf(t, q, 1), Result{Parts: must(q.StoreParts(ctx, write, write))}))
+	check(t, q.End(ctx, idOf(t, q, 1), Result{Parts: must(q.StoreParts(ctx, idOf(t, q, 1), write, write))}))
 	if r, _ := resultOf(t, q, 1); !slices.Equal(r.Stdout, want) || !slices.Equal(r.Stderr, want) {
 		t.Errorf("got %d and %d bytes", len(r.Stdout), len(r.Stderr))
 	}

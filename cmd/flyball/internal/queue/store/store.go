@@ -7,7 +7,7 @@
 //   - failed has a mark for each of those that failed, so that every count is a stream's;
 //   - output has the [Parts] of output that is too large for one message;
 //   - again names the jobs that are to be given out once more;
-//   - the bucket has attempts and recent samples.
+//   - the bucket has attempts, recent samples and other notes.
 //
 // No write spans two streams, and each may lose its tail alone: see [Queue.Mend].
 package store

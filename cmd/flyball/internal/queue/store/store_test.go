@@ -54,13 +54,45 @@ func TestTheFirstResultWins(t *testing.T) {
 		_, err := io.WriteString(w, "second")
 		return err
 	}
-	for _, r := range []Result{{Code: 3, Stdout: []byte("first")}, {Parts: must(q.StoreParts(ctx, write, write))}, {Code: 4}} {
+	for _, r := range []Result{{Code: 3, Stdout: []byte("first")}, {Parts: must(q.StoreParts(ctx, idOf(t, q, 1), write, write))}, {Code: 4}} {
 		check(t, q.End(ctx, idOf(t, q, 1), r))
 	}
 	r, _ := resultOf(t, q, 1)
 	parts := must(q.output.Info(ctx)).State.Msgs
 	if n := must(q.Counts(ctx)); string(r.Stdout) != "first" || n.Ended != 1 || n.Failed != 1 || parts != 0 {
 		t.Errorf("%+v, %+v, %d parts", r, n, parts)
+	}
+}
+
+func TestMendingDropsOnlyPartsThatNoResultWillUse(t *testing.T) {
+	ctx := t.Context()
+	q := must(Open(ctx, connect(t), "q", Create))
+	add(t, q, "ended", "running")
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, "x")
+		return err
+	}
+	upload := func(id ID) Parts { return must(q.StoreParts(ctx, id, write, write)) }
+	ended, running := idOf(t, q, 1), idOf(t, q, 2)
+	slow := upload(ended)
+	upload(ID{2, 1}) // of a queue that was made anew
+	upload(ID{3, 1})
+	underWay := upload(running)
+	check(t, q.End(ctx, ended, Result{Code: 1, Parts: upload(ended)}))
+	check(t, q.Mend(ctx))
+	check(t, q.End(ctx, running, Result{Parts: underWay}))
+	first, _ := resultOf(t, q, 1)
+	second, _ := resultOf(t, q, 2)
+	if n := must(q.output.Info(ctx)).State.Msgs; n != 4 || string(first.Stdout)+string(second.Stdout) != "xx" {
+		t.Errorf("%d parts, %+v, %+v", n, first, second)
+	}
+
+	// The upload that was dropped goes on, and ends after a retry.
+	must(q.Retry(ctx))
+	must(q.js.Publish(ctx, q.Subject(slow.tail(1)), []byte("x")))
+	check(t, q.End(ctx, ended, Result{Parts: slow}))
+	if _, ok, err := q.Result(ctx, ended); ok || err != nil {
+		t.Errorf("a result stands without its first part: %v", err)
 	}
 }
 

@@ -49,9 +49,9 @@ func (q *Queue) purge(ctx context.Context, s jetstream.Stream, tail string, opts
 	return q.persist(ctx, outage, func(ctx context.Context) error { return s.Purge(ctx, opts...) })
 }
 
-func (q *Queue) info(ctx context.Context, s jetstream.Stream) (info *jetstream.StreamInfo, err error) {
+func (q *Queue) info(ctx context.Context, s jetstream.Stream, opts ...jetstream.StreamInfoOpt) (info *jetstream.StreamInfo, err error) {
 	err = q.persist(ctx, outage, func(ctx context.Context) error {
-		info, err = s.Info(ctx)
+		info, err = s.Info(ctx, opts...)
 		if err == nil && info.Config.Replicas > 1 && info.Cluster != nil && info.Cluster.Leader == "" {
 			return errLeaderless // and the answer may be out of date
 		}

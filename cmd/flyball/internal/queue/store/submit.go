@@ -69,7 +69,8 @@ func (q *Queue) send(ctx context.Context, id string, batch [][]byte) error {
 			msg.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
 		}
 	}
-	if msg.Header.Set(jetstream.MsgIDHeader, id); len(batch) > 1 {
+	msg.Header.Set(jetstream.MsgIDHeader, id)
+	if len(batch) > 1 {
 		msg.Header.Set("Nats-Batch-Commit", "1")
 	}
 	_, err := q.js.PublishMsg(ctx, msg)
