@@ -72,6 +72,14 @@ func WithMemoryLimit(bytes int64) Option {
 		config.Tuning("WithMemoryLimit", func(c *gate.Config) { c.MemoryLimit = bytes }))
 }
 
+// WithMaxSlowdown sets how many times slower flyball may make the other side, for
+// everyone who uses it, in place of 2. Give +Inf for a server of your own. It does
+// not apply where this process's own cores are the bottleneck.
+func WithMaxSlowdown(factor float64) Option {
+	return config.Require(factor > 1, "must be above 1",
+		config.Tuning("WithMaxSlowdown", func(c *gate.Config) { c.MaxSlowdown = factor }))
+}
+
 // WithName names a limiter or a stage, in its stats, events and recordings.
 func WithName(name string) Option {
 	return config.New("WithName", config.All, func(s *engine.Settings) { s.Gate.Name = name })

@@ -20,8 +20,9 @@ type Config struct {
 	MemoryLimit int64
 
 	// See governor.Config.
-	Host                          governor.Host
-	Insistent, Computing, Awaited bool
+	Host                                 governor.Host
+	MaxSlowdown                          float64
+	Insistent, Computing, Whole, Awaited bool
 
 	// Light says that tasks take too little memory to be guarded unasked. Hundreds
 	// of gates that each charged the process's growth to their own would starve.
