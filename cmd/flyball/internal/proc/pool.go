@@ -26,15 +26,26 @@ const MostJobs = 8192
 
 // Config sets up a Pool. The zero value adapts.
 type Config struct {
-	Fixed       int              // run this many at once, and do not adapt
-	Max         int              // a ceiling on adapting
-	MemoryLimit int64            // on all jobs together; it holds beside Fixed too
-	MinFree     int64            // start no job while the machine has less available
-	Delay       time.Duration    // the least time between starts
-	KillAfter   time.Duration    // for cleaning up after a timeout or a cancellation; 0 is 10 s
-	Record      string           // a file for the Limiter's decisions, which is emptied first
-	Law         law.Law          // adapts in place of law.Knee
-	Options     []flyball.Option // for the Limiter
+	Fixed       int           // run this many at once, and do not adapt
+	Max         int           // a ceiling on adapting
+	MaxSlowdown float64       // see [flyball.WithMaxSlowdown]; 0 is its default
+	MemoryLimit int64         // on all jobs together; it holds beside Fixed too
+	MinFree     int64         // start no job while the machine has less available
+	Delay       time.Duration // the least time between starts
+	KillAfter   time.Duration // for cleaning up after a timeout or a cancellation; 0 is 10 s
+	Record      string        // a file for the Limiter's decisions, which is emptied first
+}
+
+// Check refuses bounds on adapting beside Fixed, which the user set with the flag fixed.
+func (c Config) Check(fixed string) error {
+	const conflict = "%s caps the adapting that %s turns off: give one or the other"
+	switch {
+	case c.Fixed > 0 && c.Max > 0:
+		return fmt.Errorf(conflict, "--max-jobs", fixed)
+	case c.Fixed > 0 && c.MaxSlowdown > 0:
+		return fmt.Errorf(conflict, "--max-slowdown", fixed)
+	}
+	return nil
 }
 
 // A Pool starts jobs. It is safe for concurrent use.
@@ -87,10 +98,9 @@ func NewPool(c Config) (*Pool, error) {
 
 	p.meter = newMeter(c.MemoryLimit)
 	opts = append(opts, flyball.WithName("jobs"), flyball.WithHost(host{p.meter, p}))
-	if c.Law != nil {
-		opts = append(opts, flyball.WithLaw(func() law.Law { return c.Law }))
+	if c.MaxSlowdown != 0 {
+		opts = append(opts, flyball.WithMaxSlowdown(c.MaxSlowdown))
 	}
-	opts = append(opts, c.Options...)
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
 		opts = append(opts, flyball.WithMax(most))
 	}

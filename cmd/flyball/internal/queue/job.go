@@ -11,7 +11,7 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/flynats"
 )
 
@@ -65,7 +65,7 @@ func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) err
 		return w.check(ctx, err)
 	}
 	job, err := store.DecodeJob(data)
-	a := run.Attempt{Shell: w.shell, Seq: int(id.Number), Input: job.Input, Timeout: w.Timeout}
+	a := shell.Attempt{Shell: w.shell, Seq: int(id.Number), Input: job.Input, Timeout: w.Timeout}
 	if err == nil {
 		a.Template, err = w.templateFor(job.Names)
 	}
@@ -97,7 +97,7 @@ func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) err
 // try makes an attempt, and stores its result if it is the last. That is done in
 // the slot, so that results can't pile up on a worker. It returns what the law
 // should learn, unless it has discarded the permit, and an error if the job has not ended.
-func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id store.ID, attempt flynats.Attempt) (lesson, err error) {
+func (w *worker) try(ctx context.Context, slot *proc.Slot, a *shell.Attempt, id store.ID, attempt flynats.Attempt) (lesson, err error) {
 	running, stop := outlive(ctx, w.grace)
 	defer stop()
 	var e proc.Exit
@@ -105,7 +105,7 @@ func (w *worker) try(ctx context.Context, slot *proc.Slot, a *run.Attempt, id st
 		e, err = a.Run(running, slot)
 		return e
 	})
-	f := &failure{store.Result{Code: run.Status(e), Worker: w.name, Began: e.Began, Seconds: e.Took.Seconds()}}
+	f := &failure{store.Result{Code: e.Status(), Worker: w.name, Began: e.Began, Seconds: e.Took.Seconds()}}
 	if f.result.Code != 0 {
 		lesson = f
 	}

@@ -126,6 +126,7 @@ func TestBadArguments(t *testing.T) {
 		"work q -- {1} {2}":                    "begin with a program",
 		"work -- echo":                         "name of a queue",
 		"work q -- echo ::: a":                 "given to 'flyball queue submit'",
+		"work q --max-slowdown 0.5 -- echo":    "want a factor above 1",
 		"work q -j2 --max-jobs 3 -- echo":      "one or the other",
 		"submit q echo":                        "inputs follow",
 		"submit a.b":                           "a queue's name",

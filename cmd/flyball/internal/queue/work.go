@@ -20,7 +20,7 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/fleet"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/run"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
@@ -39,7 +39,7 @@ var errDrained = errors.New("every job has ended")
 
 type worker struct {
 	client
-	run.Policy
+	shell.Policy
 	template  template.Flags
 	drain     bool
 	grace     time.Duration

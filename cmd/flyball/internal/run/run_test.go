@@ -14,18 +14,20 @@ import (
 
 func TestRefusals(t *testing.T) {
 	for args, want := range map[string]string{
-		"--sshlogin x echo":        "--sshlogin is not supported",
-		"-km echo":                 " -m is not supported",
-		"echo {=s/a/b/=}":          "{= =} is not supported",
-		"--timeout 200% echo":      "--timeout",
-		"--header 2 echo":          "only --header :",
-		"--resume echo":            "need --joblog",
-		"--pipe -0 cat":            "--pipe",
-		"-j2 --max-jobs 3 echo":    "one or the other",
-		"--halt now,fail=0 echo":   "--halt",
-		"--overload-exit 0 echo":   "--overload-exit",
-		"echo~'{}":                 "not valid shell code",
-		"--header : echo ${a} {1}": "{a} can't be quoted",
+		"--sshlogin x echo":         "--sshlogin is not supported",
+		"-km echo":                  " -m is not supported",
+		"echo {=s/a/b/=}":           "{= =} is not supported",
+		"--timeout 200% echo":       "--timeout",
+		"--header 2 echo":           "only --header :",
+		"--resume echo":             "need --joblog",
+		"--pipe -0 cat":             "--pipe",
+		"--max-slowdown 1 echo":     "want a factor above 1",
+		"-j2 --max-slowdown 3 echo": "--max-slowdown caps",
+		"-j2 --max-jobs 3 echo":     "one or the other",
+		"--halt now,fail=0 echo":    "--halt",
+		"--overload-exit 0 echo":    "--overload-exit",
+		"echo~'{}":                  "not valid shell code",
+		"--header : echo ${a} {1}":  "{a} can't be quoted",
 	} {
 		got := finish(t, ours(t, "", words(args)...), "a\nb\n")
 		if got.code != 255 || got.stdout != "" || !strings.Contains(got.stderr, want) {

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"errors"
 	"runtime"
 	"slices"
 	"time"
@@ -28,6 +27,7 @@ func (p *Policy) Register(fs *pflag.FlagSet) {
 	fs.FuncP("jobs", "j", "run `N` at once, and do not adapt; N%, +N and -N go by the CPUs; 0 is as many as can", setJobs)
 	fs.FuncP("max-procs", "P", "the same as -j `N`", setJobs)
 	fs.Func("max-jobs", "adapt, up to `N` at once", Into(&p.Pool.Max, AtLeast(1)))
+	fs.Func("max-slowdown", "make a server that jobs use at most `FACTOR` times slower; inf for your own (default 2)", Into(&p.Pool.MaxSlowdown, ParseSlowdown))
 	fs.Var((*size.Bytes)(&p.Pool.MemoryLimit), "memory-limit", "keep the memory of all jobs together under `SIZE`")
 	fs.Var((*size.Bytes)(&p.Pool.MinFree), "memfree", "start no job while less than `SIZE` is available")
 	fs.Func("delay", "leave `TIME` between starts, such as 0.5 or 1m30s", Into(&p.Pool.Delay, parseDuration))
@@ -39,12 +39,7 @@ func (p *Policy) Register(fs *pflag.FlagSet) {
 }
 
 // Check refuses flags that contradict each other.
-func (p *Policy) Check() error {
-	if p.Pool.Fixed > 0 && p.Pool.Max > 0 {
-		return errors.New("--max-jobs caps the adapting that -j turns off: give one or the other")
-	}
-	return nil
-}
+func (p *Policy) Check() error { return p.Pool.Check("-j") }
 
 // Refused reports whether e means "too busy".
 func (p *Policy) Refused(e proc.Exit) bool {

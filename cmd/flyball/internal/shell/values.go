@@ -32,6 +32,15 @@ func AtLeast(least int64) func(string) (int, error) {
 	}
 }
 
+// ParseSlowdown parses the factor of --max-slowdown.
+func ParseSlowdown(s string) (float64, error) {
+	factor, err := strconv.ParseFloat(s, 64)
+	if err != nil || math.IsNaN(factor) || factor <= 1 {
+		return 0, errors.New("want a factor above 1, such as 1.5, or inf for no bound")
+	}
+	return factor, nil
+}
+
 var jobsForm = regexp.MustCompile(`^(?:([-+]?)([0-9]{1,9})|([0-9]{1,9}(?:\.[0-9]+)?)%)$`)
 
 func parseJobs(s string, cpus int) (int, error) {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -15,6 +16,14 @@ func TestValues(t *testing.T) {
 	}
 	for s, want := range map[string]time.Duration{".5": time.Second / 2, "1d1H1m1": 25*time.Hour + 61*time.Second, "2ms": 2e6, "": 0, "1auto": 0, "999999d": 0} {
 		if got, err := parseDuration(s); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gave %v, %v", s, got, err)
+		}
+	}
+}
+
+func TestSlowdownIsAboveOne(t *testing.T) {
+	for s, want := range map[string]float64{"1.5": 1.5, "10": 10, "inf": math.Inf(1), "1": 0, "0.5": 0, "0": 0, "-2": 0, "nan": 0, "50%": 0, "": 0} {
+		if got, err := ParseSlowdown(s); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q gave %v, %v", s, got, err)
 		}
 	}

@@ -54,8 +54,8 @@ func parse(args []string, warn func(string, ...any)) (*config, error) {
 	if len(c.command) == 0 {
 		c.command = []string{"echo"}
 	}
-	if c.pool.Fixed > 0 && c.pool.Max > 0 {
-		return nil, errors.New("--max-jobs caps the adapting that -P turns off: give one or the other")
+	if err := c.pool.Check("-P"); err != nil {
+		return nil, err
 	}
 	if c.delimited && c.endWord != "" {
 		warn("warning: -E is ignored beside -0 or -d")

@@ -1,6 +1,9 @@
 package xargs
 
-import "github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
+import (
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
+)
 
 // options is in the order of the page of help. A new long name must not start
 // with a prefix that is unique among GNU's, unless it is whole.
@@ -36,6 +39,8 @@ var options = []option{
 		set: (*config).setSlotVar},
 	{long: "max-jobs", value: "N", help: "adapt, but never run more than N at once",
 		set: func(c *config, v string) (err error) { c.pool.Max, err = number(v, 1); return err }},
+	{long: "max-slowdown", value: "FACTOR", help: "make a server that commands use at most FACTOR times slower (default 2)",
+		set: func(c *config, v string) (err error) { c.pool.MaxSlowdown, err = shell.ParseSlowdown(v); return err }},
 	{long: "memory-limit", value: "SIZE", help: "keep the commands together within SIZE, such as 4G",
 		set: func(c *config, v string) (err error) { c.pool.MemoryLimit, err = size.Parse(v); return err }},
 	{long: "bar", help: "show progress and the limit on standard error",

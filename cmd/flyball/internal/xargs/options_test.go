@@ -27,6 +27,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"--max-jobs 0":         "--max-jobs: 0 is less than 1",
 		"--memory-limit lots":  `--memory-limit: "lots" is not a size`,
 		"-P4 --max-jobs 2":     "--max-jobs caps",
+		"-P4 --max-slowdown 3": "--max-slowdown caps",
+		"--max-slowdown 1":     "--max-slowdown: want a factor above 1",
 		"--replace=":           "--replace: the text to replace is empty",
 		"--process-slot-var==": "name of a variable",
 	} {

@@ -39,7 +39,7 @@ func wantEachOnce(t *testing.T, cmd *exec.Cmd, n int) result {
 }
 
 func TestEveryItemRunsOnceAndIsTracedInOrder(t *testing.T) {
-	for _, flags := range []string{"", "-P0", "-P3", "--max-jobs=2 --memory-limit=1G"} {
+	for _, flags := range []string{"", "-P0", "-P3", "--max-jobs=2 --max-slowdown=inf --memory-limit=1G"} {
 		r := wantEachOnce(t, command(t, append(strings.Fields(flags), "-tn1")...), 40)
 		if want := "echo " + strings.Join(numbers(40), "\necho ") + "\n"; r.Trace != want {
 			t.Errorf("%s: traced %q", flags, r.Trace)
