@@ -3,15 +3,20 @@
 //
 //	err := flyball.ForEach(ctx, urls, fetch)
 //
-// There is no number to choose. flyball starts with two tasks in flight, raises
-// the limit for as long as that raises throughput, and keeps checking. It backs
-// off when a server slows down or refuses, and stays inside the memory that the
-// process may use.
+// There is no number to choose. flyball starts with a few tasks, runs more at once
+// for as long as that raises throughput, and keeps checking. It backs off when a
+// server slows down or refuses, and stays inside the memory that the process may use.
+//
+// By default it makes a server at most about twice as slow for everyone who uses it,
+// which [WithMaxSlowdown] changes. Limiters in different processes share a server
+// fairly without exchanging messages, because they try other limits at the same
+// moments of the wall clock.
 //
 // [ForEach] and [Map] are for slices, and [Group] is for work found on the way.
-// [Range] and [Reduce] are for indexes that take nanoseconds each. Loops size
-// their own chunks, and one too small to gain stays on the caller's goroutine.
-// [Limiter] is the semaphore beneath them all.
+// [Range] and [Reduce] are for indexes that take nanoseconds each. A loop hands quick
+// items to its workers in chunks, whose size it chooses. A loop that is too small to
+// gain from workers stays on the caller's goroutine. [Limiter] is the self-tuning
+// semaphore beneath them all: each running task holds one of its slots.
 //
 // # Pipelines
 //
@@ -27,9 +32,9 @@
 //
 // # Promises
 //
-// Nothing outlives a call: when it returns, every callback has. The same goes
-// for a range over a stream that ends or breaks, and for its sources. A source
-// that ignores its context delays that.
+// Nothing outlives a call: when it returns, every callback has returned. When a range
+// over a stream ends or breaks, every callback and source has returned too, so a
+// source that ignores its context delays the end of the range.
 //
 // The first error wins. It cancels the callbacks' context, no further item
 // starts, and it is what the caller gets. Work skipped because the caller's
@@ -47,8 +52,8 @@
 // yielded. A batch's slice is the callback's to keep.
 //
 // An item whose error is marked [Overloaded] is retried, after a backoff that
-// holds no slot. Nothing else is ever run twice. Other errors move the limit only
-// as lost throughput does.
+// holds no slot. Nothing else is ever run twice. If other errors come with a rise
+// of the limit, the rise is taken back. A steady share of them does not move it.
 //
 // A panic in a callback or source cancels the rest, waits for them, and is raised
 // on the caller's goroutine as a [*PanicError] (http.ErrAbortHandler as it is).
@@ -56,7 +61,7 @@
 //
 // Nesting cannot deadlock. A call given a callback's context on the same Limiter
 // may borrow that callback's slot, one child at a time, while the callback runs.
-// Stages that share a Limiter hold no slot while they hand over.
+// Stages that share a Limiter hold no slot while they wait for each other.
 //
 // Lowering the limit interrupts nothing. Calls that share a Limiter take turns,
 // so a small call does not queue behind all of a large one.
