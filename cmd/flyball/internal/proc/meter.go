@@ -35,7 +35,7 @@ type meter struct {
 type account struct {
 	usage  tree.Usage // at the last sample
 	at     float64    // which was taken then
-	used   float64    // its CPU seconds then, with those that the kernel had yet to count
+	used   float64    // its CPU seconds then, with those for which it was ready to run
 	cpu    ramp
 	peak   size
 	mapped int64
@@ -63,11 +63,26 @@ func (m *meter) project(a *account, now, used, rate float64) {
 	a.cpu, a.at = next, now
 }
 
-func (m *meter) started(p *Process) {
+// open returns the account of a job that is about to start, which on a busy machine takes a while.
+func (m *meter) open() *account {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	a := new(account)
-	m.project(a, m.now(), 0, m.usualRate())
+	spare := max(m.machine.cores-m.cpu.rate, 0) // more would have to be taken back, and read as idleness
+	m.project(a, m.now(), 0, min(m.usualRate(), spare))
+	return a
+}
+
+// drop closes the account of a job that did not start.
+func (m *meter) drop(a *account) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.project(a, 0, 0, 0)
+}
+
+func (m *meter) started(p *Process, a *account) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.accounts[p] = a
 	if !m.sampling {
 		m.sampling = true
@@ -76,8 +91,12 @@ func (m *meter) started(p *Process) {
 }
 
 // usualRate returns the cores that a new job is expected to keep busy: as many as
-// those that ended of late, or else as those that are running.
+// those that ended of late, or else as those that are running. The first jobs are
+// taken to compute, since the law would answer idle cores with many more.
 func (m *meter) usualRate() float64 {
+	if !m.informed {
+		return 1
+	}
 	if m.recent.took > 0 {
 		return m.recent.cpu / m.recent.took
 	}
@@ -89,10 +108,9 @@ func (m *meter) usualRate() float64 {
 func (m *meter) sampled(a *account, now float64, u tree.Usage, share float64) {
 	u.CPU = max(u.CPU, a.usage.CPU) // an orphan takes its time with it
 	elapsed := max(now-a.at, 1e-3)
-	// The kernel's count comes late, which would make a young job look idle. Within
-	// that lag, what is running now is taken to have run since the last sample.
-	used := a.used + elapsed*share*float64(u.Running)
-	used = min(max(used, u.CPU.Seconds()), (u.CPU + tree.Lag).Seconds())
+	// The kernel's count comes late, and leaves out waiting for a core. Either would make a job
+	// that computes look idle, so what is ready to run is taken to have run since the last sample.
+	used := max(a.used+elapsed*share*float64(u.Running), u.CPU.Seconds())
 	m.project(a, now, used, (used-a.used)/elapsed)
 	a.used, m.informed = used, true
 	m.memory += u.Memory - a.usage.Memory
@@ -108,7 +126,7 @@ func (m *meter) ended(p *Process, e *Exit) {
 	a := m.accounts[p]
 	delete(m.accounts, p)
 	e.CPU, e.PeakMemory = max(e.CPU, a.usage.CPU), max(e.PeakMemory-a.mapped, a.peak.memory)
-	m.project(a, 0, e.CPU.Seconds(), 0)
+	m.project(a, 0, max(e.CPU.Seconds(), a.used-tree.Lag.Seconds()), 0) // waiting for a core still counts
 	m.informed = true
 	m.memory -= a.usage.Memory
 	m.recent.cpu = 0.9*m.recent.cpu + e.CPU.Seconds()
@@ -139,14 +157,13 @@ func (m *meter) fits() (byMemory, byPressure, byTasks int) {
 	return byMemory, byPressure, m.forecast.byTasks(m.machine.tasks)
 }
 
-// CPU counts this process too, since starting jobs can be most of the work. It
-// reports false from the first job's start until one has been sampled or has ended.
+// CPU counts this process too, since starting jobs can be most of the work.
 func (m *meter) CPU() (time.Duration, float64, bool) {
 	own := ownCPU()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.shown = max(m.shown, m.cpu.base+m.cpu.rate*m.now())
-	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, m.informed || len(m.accounts) == 0
+	return own + time.Duration(m.shown*float64(time.Second)), m.machine.cores, true
 }
 
 func (m *meter) Memory() (used, perJob int64) {

@@ -12,9 +12,9 @@ import (
 // running returns a meter of n jobs that only the test samples.
 func running(n int) *meter {
 	m := newMeter(0)
-	m.guarded, m.sampling = true, true
+	m.guarded, m.sampling, m.machine.cores = true, true, 4
 	for range n {
-		m.started(new(Process))
+		m.started(new(Process), m.open())
 	}
 	return m
 }
@@ -33,9 +33,6 @@ func TestYoungJobsShowTheirCPUTime(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m := running(1)
-			if _, _, ok := m.CPU(); ok {
-				t.Errorf("%s: known before a sample", name)
-			}
 			for age := 2 * ms; age < 20*ms; age += 2 * ms {
 				time.Sleep(2 * ms)
 				for _, a := range m.accounts {
@@ -49,6 +46,37 @@ func TestYoungJobsShowTheirCPUTime(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFirstJobsComputeUntilTheyAreSeen(t *testing.T) {
+	for jobs, cores := range map[int]float64{1: 1, 3: 3, 9: 4} {
+		synctest.Test(t, func(t *testing.T) {
+			m := running(0)
+			for range jobs {
+				m.open()
+			}
+			m.drop(m.open())
+			time.Sleep(time.Second)
+			if _, _, ok := m.CPU(); !ok || m.shown != cores {
+				t.Errorf("%d jobs keep %.2f cores busy, %v; want %v", jobs, m.shown, ok, cores)
+			}
+		})
+	}
+}
+
+func TestWaitingForACoreIsNotIdleness(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := running(1)
+		time.Sleep(time.Second)
+		for p, a := range m.accounts {
+			m.sampled(a, m.now(), tree.Usage{CPU: time.Millisecond, Running: 1}, 1)
+			m.ended(p, &Exit{CPU: time.Millisecond, Took: time.Second})
+		}
+		m.CPU()
+		if m.shown < 0.9 {
+			t.Errorf("a second of wanting a core counts for %.2f", m.shown)
+		}
+	})
 }
 
 func TestRoomForJobs(t *testing.T) {

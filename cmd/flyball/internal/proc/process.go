@@ -93,7 +93,9 @@ func (s *Slot) Start(ctx context.Context, c Command) (p *Process, err error) {
 		return nil, &fs.PathError{Op: "exec", Err: syscall.ENOENT}
 	}
 	p = &Process{slot: s, meter: s.pool.meter, args: c.Args, ended: make(chan struct{})}
+	a := p.meter.open()
 	if err := family.start(p, s.pool.launcher, c); err != nil {
+		p.meter.drop(a)
 		return nil, err
 	}
 	if delay := s.pool.config.Delay; delay > 0 {
@@ -101,7 +103,7 @@ func (s *Slot) Start(ctx context.Context, c Command) (p *Process, err error) {
 		s.pool.postpone(delay)
 		s.pool.mu.Unlock()
 	}
-	p.meter.started(p)
+	p.meter.started(p, a)
 	p.interrupt = func() {
 		if i, ok := errors.AsType[*Interrupt](context.Cause(ctx)); ok {
 			p.end(i.Signal, interrupted)

@@ -13,7 +13,7 @@ type Usage struct {
 	Memory  int64         // resident and not backed by files, be it private or shared
 	Mapped  int64         // the most that one has resident from files
 	Tasks   int           // processes and threads
-	Running int           // processes that are on a core or ready for one; only Linux tells
+	Running int           // processes with a thread on a core or ready for one; only Linux tells
 	Stopped bool          // the root has been stopped by a signal
 	Groups  []int         // the process groups in it, besides the root's
 	Nested  bool          // one of its processes has the name of this one
@@ -123,7 +123,7 @@ func (u Usage) with(p process, root int) Usage {
 	u.Mapped = max(u.Mapped, mapped)
 	u.Nested = u.Nested || p.namesake
 	u.Tasks += p.threads
-	if p.running {
+	if p.running || p.threads > 1 && threadRuns(p.pid) {
 		u.Running++
 	}
 	u.Stopped = u.Stopped || p.pid == root && p.stopped

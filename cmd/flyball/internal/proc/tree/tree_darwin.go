@@ -58,6 +58,8 @@ var tickSeconds = sync.OnceValue(func() float64 {
 })
 
 // measure makes the system call behind proc_pid_rusage, which is out of reach without cgo.
+func threadRuns(int) bool { return false }
+
 func measure(pid int) (cpu time.Duration, memory, mapped int64) {
 	const callPIDRusage, flavorV1 = 9, 1
 	var r rusageInfo // left zero on failure

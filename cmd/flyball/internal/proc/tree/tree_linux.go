@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -98,6 +99,27 @@ func parseStat(pid int, stat []byte) (process, error) {
 		dead:     (rest[0] == 'Z' || rest[0] == 'X') && n[threads] <= 1, // the main thread may end first
 		reaped:   time.Duration(n[childUser]+n[childSystem]) * tick,
 	}, nil
+}
+
+// mostThreads is how many of a process's threads are looked at. More finds a busy
+// one among many that are idle, and makes samples dearer.
+const mostThreads = 8
+
+// threadRuns reports whether a thread is on a core or ready for one. A process's own
+// state is that of its first thread, which often only waits for the others.
+func threadRuns(pid int) bool {
+	dir, err := os.Open("/proc/" + strconv.Itoa(pid) + "/task")
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	threads, _ := dir.Readdirnames(mostThreads) // none if it has gone
+	return slices.ContainsFunc(threads, func(id string) bool {
+		var buf [1024]byte
+		stat, _ := slurp(pid, "task/"+id+"/stat", buf[:])
+		thread, _ := parseStat(pid, stat) // zero if it has gone
+		return thread.running
+	})
 }
 
 func measure(pid int) (cpu time.Duration, memory, mapped int64) {

@@ -49,6 +49,15 @@ func TestCensusFindsOrphansOfALateRoot(t *testing.T) {
 	_ = cmd.Wait()
 }
 
+func TestAThreadThatComputesCountsAsRunning(t *testing.T) {
+	self := process{pid: os.Getpid(), threads: 2} // as if its first thread slept
+	for began := time.Now(); (Usage{}).with(self, self.pid).Running == 0; time.Sleep(time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			t.Fatal("never saw the thread that is looking")
+		}
+	}
+}
+
 func TestSharedMemoryCounts(t *testing.T) {
 	const size = 64 << 20
 	b, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_SHARED)
