@@ -70,7 +70,7 @@ func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) err
 		a.Template, err = w.templateFor(job.Names)
 	}
 	if err == nil && job.Table {
-		err = checkCells(job, a.Template.Columns())
+		err = checkRow(job, a.Template)
 	}
 	if err != nil {
 		attempt.Permit.Discard()

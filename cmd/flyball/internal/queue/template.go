@@ -58,9 +58,13 @@ func (w *worker) templateFor(names []string) (*template.Template, error) {
 	return t, err
 }
 
-// checkCells keeps a short row from turning work/{dir} into work/.
-func checkCells(job store.Job, columns []int) error {
-	for _, column := range columns {
+// checkRow keeps work/{dir} from staying as it is for want of a header, and from
+// becoming work/ in a short row.
+func checkRow(job store.Job, t *template.Template) error {
+	if err := t.CheckNames(job.Names); err != nil {
+		return err
+	}
+	for _, column := range t.Columns() {
 		i := column - 1
 		if column < 0 {
 			i = len(job.Input) + column

@@ -75,7 +75,7 @@ func (c *config) register(fs *pflag.FlagSet) {
 	fs.BoolVar(&c.dryRun, "dry-run", false, "print the commands, and run none")
 
 	fs.Func("halt", "stop early, as `WHEN,WHY` says: now or soon, then fail=, success= or done=N or N%", shell.Into(&c.halt, parseHalt))
-	fs.StringVar(&c.joblog, "joblog", "", "log ended jobs to `FILE`; +FILE appends")
+	fs.StringVar(&c.joblog, "joblog", "", "log ended jobs to `FILE`, and keep an earlier log as FILE~; +FILE appends")
 	fs.BoolVar(&c.resume, "resume", false, "skip the jobs that are in the log")
 	fs.BoolVar(&c.resumeFailed, "resume-failed", false, "skip the jobs that have succeeded in the log")
 

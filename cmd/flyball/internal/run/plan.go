@@ -98,6 +98,8 @@ func (p *plan) forColumns(names []string) (t *template.Template, columns []int, 
 		if err != nil {
 			return nil, nil, err
 		}
+	}
+	if p.inputs.Header || p.inputs.CSV || p.inputs.Columns != nil {
 		if err := t.CheckNames(names); err != nil {
 			return nil, nil, err
 		}

@@ -6,8 +6,11 @@
 package joblog
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -28,8 +31,8 @@ type Entry struct {
 // A Log is open for writing. It is safe for concurrent use.
 type Log struct{ file *os.File }
 
-// Open opens the log at path, which is standard output if it is "-". It empties
-// the log, unless keep is set: then it drops only a torn last line. It refuses
+// Open opens the log at path, which is standard output if it is "-". It backs up and
+// empties the log, unless keep is set: then it drops only a torn last line. It refuses
 // a file that is not a log.
 func Open(path string, keep bool) (*Log, error) {
 	if path == "-" {
@@ -60,10 +63,40 @@ func trim(path string, keep bool) (int64, error) {
 		return 0, err
 	}
 	defer f.Close()
-	if !keep {
-		whole = 0
+	if keep {
+		return whole, os.Truncate(path, whole)
 	}
-	return whole, os.Truncate(path, whole)
+	if whole > int64(len(header)) {
+		if err := backUp(f, whole); err != nil {
+			return 0, fmt.Errorf("keeping a copy of the earlier job log: %w", err)
+		}
+	}
+	return 0, os.Truncate(path, 0)
+}
+
+// backUp copies a log to its name with a ~, so that a forgotten --resume does not lose
+// the only record of what is done. It is not renamed, as others may have it open.
+func backUp(log *os.File, size int64) error {
+	path, err := filepath.EvalSymlinks(log.Name())
+	if err != nil {
+		return err
+	}
+	info, err := log.Stat()
+	if err != nil {
+		return err
+	}
+	path += "~"
+	older, _, err := openWhole(path) // which refuses a file that is no log
+	if err != nil {
+		return err
+	}
+	_ = older.Close() // it may be nil
+	backup, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyN(backup, log, size)
+	return errors.Join(err, backup.Close())
 }
 
 // Write adds e in one write, so that only a crash of the machine or a full disk

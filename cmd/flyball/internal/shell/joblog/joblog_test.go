@@ -82,6 +82,31 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAnEarlierLogIsBackedUp(t *testing.T) {
+	const earlier = header + "1\t:\t1.000\t     0.001\t0\t0\t0\t0\ttrue\n"
+	path := save(t, earlier)
+	for range 2 { // the second finds no job, and must leave the copy alone
+		log, err := Open(path, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.Close()
+		now, _ := os.ReadFile(path)
+		if backup, _ := os.ReadFile(path + "~"); string(now) != header || string(backup) != earlier {
+			t.Errorf("the log is %q, and its copy %q", now, backup)
+		}
+	}
+
+	path = save(t, earlier)
+	if err := os.WriteFile(path+"~", []byte("notes\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Open(path, false)
+	if notes, _ := os.ReadFile(path + "~"); err == nil || string(notes) != "notes\n" || len(done(t, path, false)) != 1 {
+		t.Errorf("with another file in the copy's place: %v, and %q", err, notes)
+	}
+}
+
 // The sample has a block of --pipe, a command with {#}, and two inputs of -X.
 func TestSampleWithWork(t *testing.T) {
 	done, err := Read(filepath.Join("testdata", "flyball-work-1.tsv"), false)

@@ -47,9 +47,12 @@ var (
 	likeAwk  = regexp.MustCompile(`^(?:print|printf|next|nextfile|exit|getline|delete|return|break|continue)(?: |$)`)
 )
 
-// CheckNames returns an error if t, parsed with a header's names, has a {name} that
+// CheckNames returns an error if t, parsed with a table's names, has a {name} that
 // matches none of them or several. Its jobs would run with the wrong text.
 func (t *Template) CheckNames(names []string) error {
+	if len(names) == 0 && !t.appended { // it goes by numbers, so its braces are text
+		return nil
+	}
 	for _, s := range t.spans {
 		for _, p := range s.parts {
 			for _, m := range braces.FindAllStringSubmatch(p.text, -1) {
@@ -77,7 +80,11 @@ func unmatched(text string, names []string) error {
 	if !likeName.MatchString(text) || likeAwk.MatchString(text) {
 		return nil
 	}
-	cause := fmt.Sprintf("The header must be the first row, with no title above it. If the braces are only text, write { %s } or {''%[1]s}", text)
+	asText := fmt.Sprintf("If the braces are only text, write { %s } or {''%[1]s}", text)
+	if len(names) == 0 {
+		return fmt.Errorf("{%s} matches no column, since the table was read without --header :. %s", text, asText)
+	}
+	cause := "The header must be the first row, with no title above it. " + asText
 	for _, name := range names {
 		if i := strings.IndexAny(name, ",;|\t"); i >= 0 && strings.Contains(strings.ToLower(name), strings.ToLower(text)) {
 			cause = fmt.Sprintf("If %q parts the columns, give --colsep %[1]q", name[i])

@@ -41,6 +41,7 @@ type Template struct {
 	repeat bool
 
 	inputRuns bool
+	appended  bool // the command had no replacement string, so {} was added
 }
 
 // InputChoosesProgram reports whether an input could choose a program that runs,
@@ -79,41 +80,35 @@ func (f Flags) Parse(command []string, shell *Shell) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, t.place(parts)
-}
-
-// parts joins the words of command into shell code, cut at its holes.
-func (f Flags) parts(command []string) ([]part, error) {
-	var parts []part
-	if f.Quote {
-		for i, word := range command {
-			if i > 0 {
-				parts = append(parts, part{text: " "})
-			}
-			cut, err := f.cut(word)
-			if err != nil {
-				return nil, err
-			}
-			for _, p := range cut {
-				if p.text != "" || word == "" {
-					p.text = quote(p.text)
-				}
-				parts = append(parts, p)
-			}
-		}
-	} else {
-		var err error
-		parts, err = f.cut(strings.Join(command, " "))
-		if err != nil {
-			return nil, err
-		}
-	}
 	if !f.NoAppend && !slices.ContainsFunc(parts, func(p part) bool { return p.hole != nil }) {
 		h := &hole{name: "{}"}
 		if !f.Quote && finished.MatchString(strings.Join(command, " ")) {
 			h.hazard = ownCommand
 		}
-		parts = append(parts, part{" ", h})
+		parts, t.appended = append(parts, part{" ", h}), true
+	}
+	return t, t.place(parts)
+}
+
+// parts joins the words of command into shell code, cut at its holes.
+func (f Flags) parts(command []string) (parts []part, err error) {
+	if !f.Quote {
+		return f.cut(strings.Join(command, " "))
+	}
+	for i, word := range command {
+		if i > 0 {
+			parts = append(parts, part{text: " "})
+		}
+		cut, err := f.cut(word)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range cut {
+			if p.text != "" || word == "" {
+				p.text = quote(p.text)
+			}
+			parts = append(parts, p)
+		}
 	}
 	return parts, nil
 }
