@@ -122,7 +122,8 @@ func survey(census *tree.Census, jobs []*Process) ([]tree.Usage, bool) {
 // await reaps the job's leader, without holding a thread: threads count against
 // ulimit -u, and Go dies if it can't have one.
 func (p *Process) await() {
-	if ok := pollUntil(p.pid, p.reap); !ok {
+	polled := pollUntil(p.pid, p.reap)
+	if !polled {
 		children.until(p.reap)
 	}
 	terminal.reclaim(p)

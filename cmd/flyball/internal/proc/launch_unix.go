@@ -111,7 +111,8 @@ func (l *launcher) search(args []string, attr *syscall.ProcAttr) (int, error) {
 	path, known := l.paths[name]
 	l.mu.Unlock()
 	if known {
-		if pid, err := execute(path, args, attr); !passedOver(err) {
+		pid, err := execute(path, args, attr)
+		if !passedOver(err) {
 			return pid, err
 		}
 	}

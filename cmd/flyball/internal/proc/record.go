@@ -18,7 +18,8 @@ func resetRecording(path string) error {
 	defer file.Close()
 	const opening = `{"flyball":`
 	start := make([]byte, len(opening))
-	if n, _ := file.Read(start); string(start[:n]) != opening[:n] {
+	n, _ := file.Read(start)
+	if string(start[:n]) != opening[:n] {
 		return fmt.Errorf("%s is not a recording, and would be overwritten", path)
 	}
 	return file.Truncate(0)

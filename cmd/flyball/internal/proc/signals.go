@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // An Interrupt is a signal that the command received.
@@ -41,6 +44,14 @@ func Interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 		close(signals)
 		cancel(nil)
 	})
+}
+
+// Signalled returns how the command is to exit if a signal has ended ctx, and otherwise nil.
+func Signalled(ctx context.Context) error {
+	if i, ok := errors.AsType[*Interrupt](context.Cause(ctx)); ok {
+		return exit.Signalled(i.Signal)
+	}
+	return nil
 }
 
 const (

@@ -110,7 +110,8 @@ func (p *Pool) enter(ctx context.Context, permit flyball.Permit) (*Slot, obstacl
 		return nil, obstacle{after: recheck, freed: p.nextRelease()}
 	}
 	if p.tokens != nil {
-		if ok := p.tokens.TryAcquire(); !ok {
+		taken := p.tokens.TryAcquire()
+		if !taken {
 			return nil, obstacle{after: time.Hour, freed: p.nextRelease(), token: p.tokens.Ready()}
 		}
 	}

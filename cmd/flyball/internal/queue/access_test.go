@@ -19,6 +19,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // This stops short of listening, so that a broken guard opens no port.
@@ -52,9 +53,9 @@ func TestWithNoCredentialsOnlyTheOwnerIsServed(t *testing.T) {
 	}
 
 	other := &site{t: t, dir: t.TempDir(), url: owner.url}
-	other.submit("b\n").want(exitError, "refused the credentials")
+	other.submit("b\n").want(exit.Trouble, "refused the credentials")
 	other.serve("127.0.0.1:0") // which gives that user a key too
-	other.submit("b\n", "--server", owner.url).want(exitError, "refused the credentials")
+	other.submit("b\n", "--server", owner.url).want(exit.Trouble, "refused the credentials")
 	other.submit("b\n", "--server", owner.url, "--nkey", owner.keyFile()).want(0)
 }
 
@@ -62,9 +63,9 @@ func TestWrongAddressesAndCredentials(t *testing.T) {
 	s := newSite(t)
 	s.env = []string{"NATS_USER=me", "NATS_PASSWORD=s3cret/right"}
 	s.serve("127.0.0.1:0")
-	s.queue("serve", "--dir", "data", "--listen", "127.0.0.1:0").want(exitError, "another server is using")
+	s.queue("serve", "--dir", "data", "--listen", "127.0.0.1:0").want(exit.Trouble, "another server is using")
 	host := strings.TrimPrefix(s.url, "nats://")
-	s.queue("serve", "--dir", "other", "--listen", host).want(exitError, "address already in use")
+	s.queue("serve", "--dir", "other", "--listen", host).want(exit.Trouble, "address already in use")
 	s.submit("a\n").want(0)
 	if help := s.queue("work", "--help").want(0); strings.Contains(help, "s3cret") {
 		t.Error(help)
@@ -81,7 +82,7 @@ func TestWrongAddressesAndCredentials(t *testing.T) {
 		"me:s3cret@" + closed.Addr().String(): "no server answers at " + closed.Addr().String(),
 	} {
 		p := s.submit("b\n", "--server", url)
-		p.want(exitError, want)
+		p.want(exit.Trouble, want)
 		if strings.Contains(p.stderr.String(), "s3cret") {
 			t.Error(p.stderr.String())
 		}
@@ -105,7 +106,7 @@ func TestServingTLS(t *testing.T) {
 	s.certify()
 	s.env = []string{"NATS_TOKEN=s3cret"}
 	s.serve("127.0.0.1:0", "--tls-cert", "cert", "--tls-key", "key")
-	s.submit("a\n").want(exitError, "certificate")
+	s.submit("a\n").want(exit.Trouble, "certificate")
 	s.submit("a\n", "--tls-ca", "cert").want(0)
 }
 
@@ -119,8 +120,8 @@ func TestAServerThatWantsAKeyAndACertificate(t *testing.T) {
 		TLSConfig: must(server.GenTLSConfig(&server.TLSConfigOpts{CertFile: s.dir + "/cert", KeyFile: s.dir + "/key", CaFile: s.dir + "/cert", Verify: true})),
 	}).ClientURL()
 	s.env = []string{"NATS_CA=cert"}
-	s.submit("a\n", "--nkey", "seed").want(exitError, "connecting to")
-	s.submit("a\n", "--tls-cert", "cert", "--tls-key", "key").want(exitError, "refused the credentials")
+	s.submit("a\n", "--nkey", "seed").want(exit.Trouble, "connecting to")
+	s.submit("a\n", "--tls-cert", "cert", "--tls-key", "key").want(exit.Trouble, "refused the credentials")
 	s.submit("a\n", "--tls-cert", "cert", "--tls-key", "key", "--nkey", "seed").want(0)
 }
 
@@ -135,6 +136,6 @@ func TestAServerWithAnOperator(t *testing.T) {
 		id(account), must(claims.Encode(operator))))
 	s.write("creds", string(must(jwt.FormatUserConfig(must(jwt.NewUserClaims(id(user)).Encode(account)), must(user.Seed())))))
 	s.url = s.start("node", "conf").address()
-	s.submit("a\n").want(exitError, "refused the credentials")
+	s.submit("a\n").want(exit.Trouble, "refused the credentials")
 	s.submit("a\n", "--creds", "creds").want(0)
 }

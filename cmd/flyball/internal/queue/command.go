@@ -14,9 +14,6 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
-// exitError is the code for trouble of flyball's own, as in flyball run.
-const exitError = 255
-
 // Command returns the verb.
 func Command() *cobra.Command {
 	verb := &cobra.Command{
@@ -45,19 +42,13 @@ ps in $NATS_USER and $NATS_PASSWORD, or $NATS_TOKEN.`,
 	for _, v := range verb.Commands() {
 		run := v.RunE
 		v.DisableFlagsInUseLine, v.Flags().SortFlags = true, false
-		v.RunE = func(v *cobra.Command, args []string) error {
-			err := run(v, args)
-			if _, coded := errors.AsType[*exit.Error](err); err != nil && !coded {
-				return &exit.Error{Code: exitError, Err: err}
-			}
-			return err
-		}
+		v.RunE = func(v *cobra.Command, args []string) error { return exit.OrTrouble(run(v, args)) }
 	}
 	return verb
 }
 
 func usage(verb *cobra.Command, err error) error {
-	return &exit.Error{Code: exitError, Err: cli.Usage(verb, redacted(err))}
+	return &exit.Error{Code: exit.Trouble, Err: cli.Usage(verb, redacted(err))}
 }
 
 // named checks that the arguments begin with a queue's name, and end there unless more may follow.

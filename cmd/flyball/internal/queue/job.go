@@ -12,6 +12,7 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 	"github.com/flyball-go/flyball/flynats"
 )
 
@@ -56,7 +57,10 @@ func (w *worker) tidy(ctx context.Context, id store.ID) {
 	}
 }
 
-// runJob returns nil if the job has ended.
+// runJob makes one attempt, and returns nil if the job has ended. It shares its slots
+// with run and xargs but not their loop, [proc.Slot.Run]: a job that is to be tried again
+// goes back to the server, which keeps its count past this worker's death and may give it
+// to another.
 func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) error {
 	attempt, _ := flynats.AttemptFrom(ctx)
 	data, due, err := w.queue.Due(ctx, id, msg)
@@ -89,15 +93,14 @@ func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) err
 	}
 	w.running.Add(1)
 	defer w.running.Add(-1)
-	lesson, err := w.try(ctx, slot, &a, id, attempt)
-	slot.Release(lesson)
+	o, err := w.try(ctx, slot, &a, id, attempt.Last)
+	slot.End(o)
 	return err
 }
 
 // try makes an attempt, and stores its result if it is the last. That is done in
-// the slot, so that results can't pile up on a worker. It returns what the law
-// should learn, unless it has discarded the permit, and an error if the job has not ended.
-func (w *worker) try(ctx context.Context, slot *proc.Slot, a *shell.Attempt, id store.ID, attempt flynats.Attempt) (lesson, err error) {
+// the slot, so that results can't pile up on a worker. It returns an error if the job has not ended.
+func (w *worker) try(ctx context.Context, slot *proc.Slot, a *shell.Attempt, id store.ID, last bool) (o proc.Outcome, err error) {
 	running, stop := outlive(ctx, w.grace)
 	defer stop()
 	var e proc.Exit
@@ -107,40 +110,36 @@ func (w *worker) try(ctx context.Context, slot *proc.Slot, a *shell.Attempt, id 
 	})
 	f := &failure{store.Result{Code: e.Status(), Worker: w.name, Began: e.Began, Seconds: e.Took.Seconds()}}
 	if f.result.Code != 0 {
-		lesson = f
+		o.Err = f
 	}
 	switch {
-	case running.Err() != nil, ctx.Err() != nil && lesson != nil: // we may have ended it, or a second signal
-		attempt.Permit.Discard()
-		return nil, ctx.Err()
+	case running.Err() != nil, ctx.Err() != nil && o.Err != nil: // we may have ended it, or a second signal
+		return proc.Outcome{Untimed: true}, ctx.Err()
 	case err != nil:
-		return flyball.Overloaded(err), flyball.Overloaded(err)
+		return proc.Outcome{Err: err}, flyball.Overloaded(err)
 	case w.Refused(e):
 		if a.Out.Held() <= min(int64(w.queue.PartSize()), int64(w.maxOutput)) {
 			_ = w.collect(ctx, id, a.Out, &f.result) // it is wanted only if the job is set aside
 		}
-		return flyball.Overloaded(f), flyball.Overloaded(f)
+		return proc.Outcome{Err: flyball.Overloaded(f)}, flyball.Overloaded(f)
 	case misfire && !w.trial.blames(id):
-		attempt.Permit.Discard()
 		w.judgeMisfire(ctx, id, e, a.Out)
-		return nil, flynats.ErrGiveBack
-	case lesson != nil && !attempt.Last:
-		return f, f
+		return proc.Outcome{Untimed: true}, flynats.ErrGiveBack
+	case o.Err != nil && !last:
+		return o, f
 	}
 
 	storing, stop := outlive(running, lastWords)
 	defer stop()
 	began := time.Now()
 	if err := w.collect(storing, id, a.Out, &f.result); err != nil {
-		return lesson, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", id.Number, err))
+		return o, w.check(ctx, fmt.Errorf("keeping the output of job %d: %w", id.Number, err))
 	}
 	if err := w.queue.End(storing, id, f.result); err != nil {
-		return lesson, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", id.Number, err))
+		return o, w.check(ctx, fmt.Errorf("storing the result of job %d: %w", id.Number, err))
 	}
-	if time.Since(began) > slowStore {
-		attempt.Permit.Discard()
-	}
-	return lesson, nil
+	o.Untimed = time.Since(began) > slowStore
+	return o, nil
 }
 
 // check ends the worker on an error that is not the job's, such as a full disk.
@@ -168,7 +167,7 @@ func (w *worker) setAside(ctx context.Context, msg jetstream.Msg, cause error) e
 	if err != nil {
 		return err
 	}
-	result := store.Result{Code: exitError, Worker: w.name}
+	result := store.Result{Code: exit.Trouble, Worker: w.name}
 	if f, ok := errors.AsType[*failure](cause); ok {
 		result = f.result
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // defaultMaxOutput keeps one runaway job from filling the disk of everyone's server.
@@ -54,7 +55,7 @@ func (w *worker) keepHere(number uint64, out *output.Job, r *store.Result) error
 	}
 	r.Problem = fmt.Sprintf("it exited with %d, but its output of %d bytes is past the --max-output of %d; its worker has kept it in %.400s",
 		r.Code, size, int64(w.maxOutput), dir)
-	r.Code = exitError
+	r.Code = exit.Trouble
 	w.say("job %d: %s", number, r.Problem)
 	return nil
 }

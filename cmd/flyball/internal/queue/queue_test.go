@@ -14,6 +14,7 @@ import (
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/natstest"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 func TestInputsStayBytesAndKeepTheirOrder(t *testing.T) {
@@ -29,13 +30,13 @@ func TestInputsStayBytesAndKeepTheirOrder(t *testing.T) {
 	}
 
 	s.submit("name\tsize\nbox\t3\n", "--header", ":").want(0)
-	s.queue("delete", "q").want(exitError, "--force")
+	s.queue("delete", "q").want(exit.Trouble, "--force")
 	s.queue("work", "q", "--drain", "--", "echo {size} {name}").want(0)
 	if out := s.queue("results", "q", "--tag").want(0); !strings.HasSuffix(out, "box 3\t3 box\n") {
 		t.Errorf("got %q", out)
 	}
 	s.queue("delete", "q").want(0)
-	s.queue("results", "q").want(exitError, "no such queue")
+	s.queue("results", "q").want(exit.Trouble, "no such queue")
 }
 
 func TestFailuresAreRetriedAndSetAside(t *testing.T) {
@@ -137,7 +138,7 @@ func TestBadArguments(t *testing.T) {
 		"serve --dir d --listen 4222":          "HOST:PORT",
 		"status q --server nats://u:a/b@[::1]": "percent-encode",
 	} {
-		s.queue(strings.Fields(args)...).want(exitError, want)
+		s.queue(strings.Fields(args)...).want(exit.Trouble, want)
 	}
 }
 
@@ -149,7 +150,7 @@ func TestAResultThatCannotBeStoredLosesNoJob(t *testing.T) {
 	tight := config
 	tight.MaxMsgSize = 1
 	must(js.UpdateStream(t.Context(), tight))
-	s.queue("work", "q", "--drain", "--", "echo").want(exitError, "storing the result of job 1")
+	s.queue("work", "q", "--drain", "--", "echo").want(exit.Trouble, "storing the result of job 1")
 	must(js.UpdateStream(t.Context(), config))
 	s.queue("work", "q", "--drain", "--", "echo").want(0)
 	s.queue("results", "q").prints(0, "a\n")

@@ -18,11 +18,8 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
-// The exit codes of results that are not a count of failed jobs.
-const (
-	exitManyFailed = 101
-	exitUnfinished = 102
-)
+// exitUnfinished is the code of results when some jobs have not ended.
+const exitUnfinished = 102
 
 // Up to aheadJobs results are read ahead, and no more than could take aheadBytes.
 // More hides a longer round trip.
@@ -102,7 +99,7 @@ func (r *reader) run(ctx context.Context) error {
 		case r.ended < n.Submitted:
 			return &exit.Error{Code: exitUnfinished, Err: fmt.Errorf("%d of %s have not ended, and --wait would wait for them", n.Submitted-r.ended, plural(n.Submitted, "job"))}
 		case r.failed > 0:
-			return &exit.Error{Code: int(min(r.failed, exitManyFailed))}
+			return &exit.Error{Code: int(min(r.failed, exit.ManyFailed))}
 		default:
 			return nil
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // batchBytes is where a batch is cut short. More saves round trips, and needs a
@@ -181,9 +180,4 @@ func plural[N int | int64](n N, noun string) string {
 }
 
 // interrupted returns the end that the signal which ended ctx calls for.
-func interrupted(ctx context.Context) error {
-	if i, ok := errors.AsType[*proc.Interrupt](context.Cause(ctx)); ok {
-		return exit.Signalled(i.Signal)
-	}
-	return context.Cause(ctx)
-}
+func interrupted(ctx context.Context) error { return cmp.Or(proc.Signalled(ctx), context.Cause(ctx)) }

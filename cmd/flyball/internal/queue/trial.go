@@ -10,13 +10,8 @@ import (
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
-)
-
-// The codes of a shell that could not run a program, and that could not find it.
-const (
-	exitCannotRun = 126
-	exitNotFound  = 127
 )
 
 const (
@@ -56,7 +51,7 @@ type trial struct {
 // misfired reports whether a job's program could not be started. A job with no
 // process and 126 is one whose input does not fit the command line.
 func misfired(e proc.Exit) bool {
-	return e.Code == exitNotFound || e.Code == exitCannotRun && e.Took > 0
+	return e.Code == shell.ExitNotFound || e.Code == shell.ExitCannotRun && e.Took > 0
 }
 
 // watch runs a job, and reports whether it misfired while the trial is undecided.

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 func TestRetryRunsFailedJobsWhole(t *testing.T) {
@@ -32,7 +33,7 @@ func TestRetryRunsFailedJobsWhole(t *testing.T) {
 	s.queue("work", "q", "--", "echo last {name}")
 	s.queue("retry", "q").want(0, "put 1 failed job back")
 	s.queue("results", "q", "--wait").prints(0, "1 box 3\nold bag\nlast can\n")
-	s.queue("retry", "other").want(exitError, "no such queue")
+	s.queue("retry", "other").want(exit.Trouble, "no such queue")
 }
 
 func TestJobsAreNotGivenTheCredentials(t *testing.T) {
@@ -74,9 +75,9 @@ func TestAWorkerThatCannotRunItsCommandLeavesTheJobs(t *testing.T) {
 	s := served(t)
 	s.submit("1\n").want(0)
 	s.write("script", "echo")
-	s.queue("work", "q", "--drain", "--", "./script").want(exitError, "exited with 126", "./script")
+	s.queue("work", "q", "--drain", "--", "./script").want(exit.Trouble, "exited with 126", "./script")
 	s.submit(numbers(2, 60)).want(0)
-	s.queue("work", "q", "--drain", "-j1", "--", "no-such-program").want(exitError, "left for other workers", "not found")
+	s.queue("work", "q", "--drain", "-j1", "--", "no-such-program").want(exit.Trouble, "left for other workers", "not found")
 	if st := s.status(); st.Waiting != 60 {
 		t.Errorf("%+v", st)
 	}
@@ -85,7 +86,7 @@ func TestAWorkerThatCannotRunItsCommandLeavesTheJobs(t *testing.T) {
 	s.queue("results", "q").prints(2, numbers(3, 60), "failed with code 127")
 
 	s.submit(numbers(1, 500)).want(0)
-	s.queue("work", "q", "--", "no-such-program").want(exitError, "left for other workers")
+	s.queue("work", "q", "--", "no-such-program").want(exit.Trouble, "left for other workers")
 	if st := s.status(); st.Waiting != 500 {
 		t.Errorf("%+v", st)
 	}
@@ -95,14 +96,14 @@ func TestTheLastJobsMayReallyExitWith127(t *testing.T) {
 	s := served(t)
 	s.submit("a\nb\n").want(0)
 	for _, command := range []string{"exit 127; : {}", "another-typo", "exit 127; : {}"} {
-		s.queue("work", "q", "--drain", "--", command).want(exitError, "left for other workers")
+		s.queue("work", "q", "--drain", "--", command).want(exit.Trouble, "left for other workers")
 	}
 	third := s.queue("work", "q", "--", "exit 127; : {}")
 	s.queue("results", "q", "--wait").want(2, "failed with code 127")
 
 	// It has still not shown that it can run anything.
 	s.submit("c\n").want(0)
-	third.want(exitError, "counts as the jobs' failure", "left for other workers")
+	third.want(exit.Trouble, "counts as the jobs' failure", "left for other workers")
 	if st := s.status(); st.Failed != 2 || st.Waiting != 1 {
 		t.Errorf("%+v", st)
 	}
@@ -142,8 +143,9 @@ func TestAJobDoesNotRunWithACellMissing(t *testing.T) {
 	s.submit("n,dir\n1,a\n2,\n3\n", "--header", ":", "--colsep", ",").want(0)
 	s.submit("n,Dir\n4,d\n", "--header", ":", "--colsep", ",").want(0)
 	s.submit("n,dir\n5,\n", "--header", ":", "--colsep", ",", "--allow-empty").want(0)
+	s.submit("6,f\n", "--colsep", ",").want(0)
 	s.queue("work", "q", "--drain", "--", "echo work/{dir}").want(0)
-	s.queue("results", "q").prints(3, "work/a\nwork/\n", "uses {dir}", "--allow-empty", "Dir")
+	s.queue("results", "q").prints(4, "work/a\nwork/\n", "uses {dir}", "--allow-empty", "Dir", "without --header")
 }
 
 func TestAnInputNeverChoosesTheProgram(t *testing.T) {
@@ -152,7 +154,7 @@ func TestAnInputNeverChoosesTheProgram(t *testing.T) {
 	for _, args := range [][]string{
 		{"-I", "@", "--", "@ owned"}, {"--", "{tool} owned"}, {"--", "true; {tool} owned"}, {"--", "env {} owned"}, {"--", "sh -c"},
 	} {
-		s.queue(append([]string{"work", "q", "--drain"}, args...)...).want(exitError, "never run as commands")
+		s.queue(append([]string{"work", "q", "--drain"}, args...)...).want(exit.Trouble, "never run as commands")
 	}
 	if _, err := os.Stat(s.dir + "/owned"); err == nil || s.status().Waiting != 1 {
 		t.Errorf("%v, %+v", err, s.status())
@@ -161,7 +163,7 @@ func TestAnInputNeverChoosesTheProgram(t *testing.T) {
 
 func TestPastThePayloadLimit(t *testing.T) {
 	s := served(t, "--max-payload", "8K")
-	s.submit("1\n"+strings.Repeat("9", 9000)+"\n5000\n30000\n").want(exitError, "input 2 ", "payload limit", "added 3 jobs")
+	s.submit("1\n"+strings.Repeat("9", 9000)+"\n5000\n30000\n").want(exit.Trouble, "input 2 ", "payload limit", "added 3 jobs")
 	s.write("job", `yes é | head -n $1; yes no | head -n $1 >&2; printf '\377' >&2`)
 	s.queue("work", "q", "--drain", "--max-output", "64K", "--keep-large", "big", "--", "sh job").want(0, "job 3:")
 	s.queue("results", "q", "--tag").prints(1, "1\té\n"+strings.Repeat("5000\té\n", 5000), strings.Repeat("5000\tno\n", 5000), "--max-output", "flyball-q-3-")

@@ -12,13 +12,6 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
-// The exit codes that are not a count of failed jobs.
-const (
-	exitManyFailed = 101
-	exitClosedPipe = 141 // as if SIGPIPE had ended us
-	exitError      = 255
-)
-
 // Command returns the verb.
 func Command() *cobra.Command {
 	var c config
@@ -52,11 +45,7 @@ for any other error.`,
 			if err := c.check(); err != nil {
 				return usage(verb, err)
 			}
-			err := run(verb.Context(), &c, args)
-			if _, coded := errors.AsType[*exit.Error](err); err != nil && !coded {
-				return &exit.Error{Code: exitError, Err: err}
-			}
-			return err
+			return exit.OrTrouble(run(verb.Context(), &c, args))
 		},
 	}
 	c.register(verb.Flags())
@@ -72,5 +61,5 @@ func usage(verb *cobra.Command, err error) error {
 		}
 		err = fmt.Errorf("%s is not supported", name)
 	}
-	return &exit.Error{Code: exitError, Err: cli.Usage(verb, err)}
+	return &exit.Error{Code: exit.Trouble, Err: cli.Usage(verb, err)}
 }

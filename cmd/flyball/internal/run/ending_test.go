@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // A live run has its input and output in the test's hands.
@@ -86,7 +87,7 @@ func TestClosedPipeEndsTheRunQuietly(t *testing.T) {
 		l.exchange(t, "a\n", "a\n")
 		_ = l.out.Close()
 		_, _ = io.WriteString(l.in, "b\n") // and the input stays open
-		if _ = l.Wait(); l.ProcessState.ExitCode() != exitClosedPipe || l.stderr.Len() > 0 {
+		if _ = l.Wait(); l.ProcessState.ExitCode() != exit.ClosedPipe || l.stderr.Len() > 0 {
 			t.Errorf("%s gave %v, %q", mode, l.ProcessState, &l.stderr)
 		}
 	}

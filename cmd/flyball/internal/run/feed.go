@@ -37,7 +37,8 @@ func newFeed(ctx context.Context, tasks iter.Seq2[task, error], counted func(int
 			case <-ctx.Done():
 			}
 			n++
-			if ok := f.bytes.waitBelow(ctx, aheadBytes); !ok {
+			room := f.bytes.waitBelow(ctx, aheadBytes)
+			if !room {
 				return
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 // A halt says when to stop early. The zero value never does.
@@ -75,7 +77,7 @@ func (h halt) reached(t *tally, status int) (watched, stop bool, code int) {
 	case h.count == 1:
 		return true, true, status
 	}
-	return true, true, min(t.failed, exitManyFailed)
+	return true, true, min(t.failed, exit.ManyFailed)
 }
 
 // verb says what a watched job did.

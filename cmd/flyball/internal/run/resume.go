@@ -74,7 +74,8 @@ func (p *plan) undone(all iter.Seq2[task, error]) iter.Seq2[task, error] {
 			place++
 			t.seq = place
 			if err != nil {
-				if more := m.release(yield); more {
+				more := m.release(yield)
+				if more {
 					yield(t, err)
 				}
 				return
@@ -86,7 +87,8 @@ func (p *plan) undone(all iter.Seq2[task, error]) iter.Seq2[task, error] {
 			if place < p.done.Last() && m.bytes <= maxDoubtful {
 				continue
 			}
-			if more := m.release(yield); !more {
+			more := m.release(yield)
+			if !more {
 				return
 			}
 		}
@@ -114,7 +116,8 @@ func (t *pending) drop(claim func(joblog.ID) bool) {
 	kept := 0
 	divisible := len(t.left) > 1
 	for i, id := range t.left {
-		if ok := claim(id); ok {
+		claimed := claim(id)
+		if claimed {
 			continue
 		}
 		t.left[kept] = id
@@ -147,7 +150,8 @@ func (m *matcher) add(t task) error {
 // checkBlock fails unless t is the block that the log has under its number. A change
 // moves every later cut, so going on would repeat some lines and leave out others.
 func (m *matcher) checkBlock(t task) error {
-	if ok := m.claimForeign(t); !ok {
+	claimed := m.claimForeign(t)
+	if !claimed {
 		return fmt.Errorf("%s: block %d is not the one in the log, so the input, its block size or the command has changed: restore it, or start a new log", m.joblog, t.seq)
 	}
 	m.done.warning.Do(func() {
@@ -188,7 +192,8 @@ func (m *matcher) claimForeign(t task) bool {
 		if err != nil || line == previous {
 			break
 		}
-		if ok := m.claims.Like(joblog.Summary(line, len(t.stdin)), t.seq); ok {
+		claimed := m.claims.Like(joblog.Summary(line, len(t.stdin)), t.seq)
+		if claimed {
 			return true
 		}
 		previous = line

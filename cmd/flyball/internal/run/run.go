@@ -203,18 +203,17 @@ func (r *runner) record(status int) bool {
 func (r *runner) outcome() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	i, interrupted := errors.AsType[*proc.Interrupt](context.Cause(r.interrupt))
-	switch {
-	case interrupted:
-		return exit.Signalled(i.Signal)
+	switch signalled := proc.Signalled(r.interrupt); {
+	case signalled != nil:
+		return signalled
 	case errors.Is(r.err, output.ErrClosedPipe):
-		return &exit.Error{Code: exitClosedPipe}
+		return &exit.Error{Code: exit.ClosedPipe}
 	case r.err != nil:
 		return r.err
 	case r.halted != nil && r.halted.Code != 0:
 		return r.halted
 	case r.halted == nil && r.tally.failed > 0:
-		return &exit.Error{Code: min(r.tally.failed, exitManyFailed)}
+		return &exit.Error{Code: min(r.tally.failed, exit.ManyFailed)}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,10 +80,7 @@ func execute(ctx context.Context, c *config) error {
 			err = &exit.Error{Code: 1} // the report says why
 		}
 	}
-	if i, ok := errors.AsType[*proc.Interrupt](context.Cause(ctx)); ok {
-		return exit.Signalled(i.Signal)
-	}
-	return err
+	return cmp.Or(proc.Signalled(ctx), err)
 }
 
 func publish(r *report, c *config) error {
@@ -108,7 +106,8 @@ func refusePipedInput(stdin *os.File, end context.CancelCauseFunc) {
 	if info, err := stdin.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
 		return
 	}
-	if n, _ := stdin.Read(make([]byte, 1)); n > 0 {
+	n, _ := stdin.Read(make([]byte, 1))
+	if n > 0 {
 		end(errPiped)
 	}
 }

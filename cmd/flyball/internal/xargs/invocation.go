@@ -14,11 +14,10 @@ import (
 )
 
 const (
-	exitOther      = 1
-	exitFailed     = 123
-	exitAborted    = 124
-	exitKilled     = 125
-	exitClosedPipe = 141 // as for SIGPIPE
+	exitOther   = 1
+	exitFailed  = 123
+	exitAborted = 124
+	exitKilled  = 125
 )
 
 // An invocation is one command line, on its way from a slot to its output.

@@ -132,7 +132,7 @@ func (r *runner) launch(args []string) bool {
 	}
 	if r.trace && v.out == nil {
 		if err := r.printTrace(args); errors.Is(err, syscall.EPIPE) {
-			r.abort(exitClosedPipe)
+			r.abort(exit.ClosedPipe)
 			slot.End(proc.Outcome{Untimed: true})
 			return false
 		}
@@ -174,14 +174,13 @@ func (r *runner) abort(code int) {
 }
 
 func (r *runner) outcome(inputOK bool) error {
-	cause := context.Cause(r.interrupt)
-	if i, ok := errors.AsType[*proc.Interrupt](cause); ok {
-		return exit.Signalled(i.Signal)
+	if err := proc.Signalled(r.interrupt); err != nil {
+		return err
 	}
-	aborted := int(r.aborted.Load())
+	cause, aborted := context.Cause(r.interrupt), int(r.aborted.Load())
 	switch {
 	case errors.Is(cause, output.ErrClosedPipe) && r.trace && output.Unread(os.Stderr):
-		return &exit.Error{Code: exitClosedPipe}
+		return &exit.Error{Code: exit.ClosedPipe}
 	case errors.Is(cause, output.ErrClosedPipe): // it would have killed a command that wrote for itself
 		return &exit.Error{Code: exitKilled}
 	case cause != nil:

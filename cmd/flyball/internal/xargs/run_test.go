@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
 )
 
 func numbers(n int) []string {
@@ -149,7 +151,7 @@ func TestAClosedPipeEndsATrace(t *testing.T) {
 	defer w.Close()
 	cmd := command(t, "-tn1", "true")
 	cmd.Stdin, cmd.Stderr = strings.NewReader("a b c"), w
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != exitClosedPipe {
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != exit.ClosedPipe {
 		t.Error(cmd.ProcessState)
 	}
 }

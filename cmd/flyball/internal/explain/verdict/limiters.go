@@ -26,7 +26,8 @@ func (j *judge) surveyLimiters() {
 	if j.Recorded.Span.Seconds() < least {
 		return
 	}
-	if stage := j.surveyStages(); stage != nil {
+	stage := j.surveyStages()
+	if stage != nil {
 		j.limiter = stage.Limiter
 	} else if len(j.Limiters) > 0 && j.Report.Bottleneck == "" {
 		j.limiter = slices.MaxFunc(j.Limiters, func(a, b *evidence.Limiter) int {

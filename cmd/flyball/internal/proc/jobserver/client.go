@@ -66,7 +66,8 @@ func (c *Client) TryAcquire() bool {
 	got, unwanted, done := make(chan byte), make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
-		if token, ok := c.pipe.take(); ok {
+		token, ok := c.pipe.take()
+		if ok {
 			select {
 			case got <- token:
 			case <-unwanted:

@@ -1,4 +1,7 @@
 // Package natstest runs a real NATS server inside a test, on loopback.
+//
+// The tests of flynats have their own copy. It is another module, so the two could
+// share one only by making it public.
 package natstest
 
 import (

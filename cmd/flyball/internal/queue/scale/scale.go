@@ -84,7 +84,8 @@ func (a *Advisor) Observe(s Sample) Advice {
 		a.rate.add(float64(s.Ended-a.last.Ended), elapsed)
 	}
 	a.last, a.seen = s, true
-	if p, ok := a.meter.add(s); ok {
+	p, measured := a.meter.add(s)
+	if measured {
 		a.curve.learn(p)
 	}
 

@@ -97,7 +97,8 @@ func (c *Claims) Like(id ID, seq int) bool {
 	i, _ := c.search(item{words: id.words})
 	for i < len(c.items) && c.items[i].words == id.words {
 		spelled := c.items[i].id()
-		if ok := c.At(spelled, seq); ok {
+		claimed := c.At(spelled, seq)
+		if claimed {
 			return true
 		}
 		next, _ := c.search(spelled.at(math.MaxInt32))

@@ -205,8 +205,11 @@ func (p *Printer) printQueue() {
 		p.mu.Unlock()
 		if cut {
 			j.drop()
-		} else if ok := j.flush(); ok && ended && j.printed != nil {
-			j.printed()
+		} else {
+			written := j.flush()
+			if written && ended && j.printed != nil {
+				j.printed()
+			}
 		}
 		p.mu.Lock()
 		promoted, j.oldest = j, true

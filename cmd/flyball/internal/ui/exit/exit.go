@@ -2,8 +2,16 @@
 package exit
 
 import (
+	"errors"
 	"fmt"
 	"syscall"
+)
+
+// The codes that run and queue share with GNU parallel. Lower ones count failed jobs.
+const (
+	ManyFailed = 101
+	ClosedPipe = 141 // as if SIGPIPE had ended the command
+	Trouble    = 255 // of flyball's own
 )
 
 // An Error ends the command with Code. Err is printed first, unless it is nil.
@@ -12,6 +20,14 @@ type Error struct {
 	Err  error
 
 	Signal syscall.Signal // if set, the command dies of it where the OS allows
+}
+
+// OrTrouble gives err the code Trouble, unless it is nil or has a code.
+func OrTrouble(err error) error {
+	if _, coded := errors.AsType[*Error](err); err == nil || coded {
+		return err
+	}
+	return &Error{Code: Trouble, Err: err}
 }
 
 // Signalled ends the command as if it had not caught s. A shell reports that as
