@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/clitest"
 )
 
 func TestResumeRunsExactlyTheUndoneWork(t *testing.T) {
@@ -107,6 +109,21 @@ func TestOrderedOutputStopsAtAGap(t *testing.T) {
 		if first.stdout+second.stdout != input || first.code != 7 || !strings.Contains(first.stderr, "why\nflyball run: job 4 failed") {
 			t.Errorf("%s gave %#v and %#v", mode, first, second)
 		}
+	}
+}
+
+func TestALogOnStandardOutputSharesItsFile(t *testing.T) {
+	dir := t.TempDir()
+	out, err := os.Create(filepath.Join(dir, "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Close()
+	cmd := clitest.Command(t, words("run --joblog /dev/stdout echo ::: a")...)
+	cmd.Stdout = out
+	err = cmd.Run()
+	if got := readLog(dir); err != nil || !strings.HasPrefix(got, "Seq\t") || !strings.Contains(got, "\na\n1\t") {
+		t.Errorf("got %v, and %q", err, got)
 	}
 }
 

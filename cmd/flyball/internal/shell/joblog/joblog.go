@@ -31,13 +31,17 @@ type Entry struct {
 // A Log is open for writing. It is safe for concurrent use.
 type Log struct{ file *os.File }
 
+// streams are not opened anew: where one is a file, the log and the jobs' output
+// would each have their own offset in it, and overwrite each other.
+var streams = map[string]*os.File{"-": os.Stdout, "/dev/stdout": os.Stdout, "/dev/stderr": os.Stderr}
+
 // Open opens the log at path, which is standard output if it is "-". It backs up and
 // empties the log, unless keep is set: then it drops only a torn last line. It refuses
 // a file that is not a log.
 func Open(path string, keep bool) (*Log, error) {
-	if path == "-" {
-		_, err := os.Stdout.WriteString(header)
-		return &Log{os.Stdout}, err
+	if stream := streams[path]; stream != nil {
+		_, err := stream.WriteString(header)
+		return &Log{stream}, err
 	}
 	size, err := trim(path, keep)
 	if err != nil {
@@ -113,7 +117,7 @@ func (l *Log) Write(e Entry) error {
 
 // Close closes the log.
 func (l *Log) Close() error {
-	if l.file == os.Stdout {
+	if l.file == os.Stdout || l.file == os.Stderr {
 		return nil
 	}
 	return l.file.Close()
