@@ -103,7 +103,7 @@ func (g *Group) add(f func() error) {
 	}
 	g.pending.Add(1)
 	g.setUp.Do(func() {
-		g.gate.Store(gate.New(gate.Config{Insistent: true, Name: "errgroup"}))
+		g.gate.Store(gate.New(gate.Config{Insistent: true, Finite: true, Name: "errgroup"}))
 		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*taskQueue)(g))
 	})
 	g.pool.Update(func() { g.queue = append(g.queue, f) })

@@ -25,6 +25,7 @@ type Law interface {
 type Decision struct {
 	Limit  int     // the most tasks in flight
 	Pace   float64 // the most tasks started in a second; 0 for no pacing
+	Strict bool    // the other side allows no burst, so a late start must not be made up for
 	Reason string  // why, for a person to read
 
 	SetPoint float64 // the CPU use aimed at, in percent, by a law that has one; only for plots
@@ -51,6 +52,14 @@ type Observation struct {
 	// started under another setting.
 	Bound bool
 
+	// MaxSlowdown is how many times slower the limiter may make the other side, for
+	// everyone who uses it. It is 0 for the default, and may be +Inf.
+	MaxSlowdown float64
+
+	// Finite reports that Running and Waiting are all the tasks that are left, as in a
+	// loop. Otherwise any number may be yet to come.
+	Finite bool
+
 	// Awaited reports that someone waits for each task, as in a server. A queue then
 	// has a cost even if the rate holds.
 	Awaited bool
@@ -64,11 +73,25 @@ type Observation struct {
 	LogLatency  float64       // mean natural logarithm of an item's seconds, which stragglers barely move
 	Spread      float64       // standard deviation of an item's time, over its mean
 
+	Ended Ended // all the tasks of the round, whenever they started
+
 	CPU   float64 // cores that this process kept busy; 0 if unknown
 	Cores float64 // cores that it may use; 0 if unknown
 
 	Memory     int64 // bytes that the process holds; 0 if unknown
 	TaskMemory int64 // bytes that one more task is expected to add
+}
+
+// Ended describes the tasks that have succeeded or failed in a round. Since it leaves
+// none out, it sees slow tasks in their true share soon after a change of setting.
+type Ended struct {
+	Tasks         int
+	Items, Failed int           // in those tasks
+	InFlight      float64       // mean number in flight over the round
+	Latency       time.Duration // mean time of a task
+	Spread        float64       // standard deviation of an item's time, over its mean
+	LogLatency    float64       // mean natural logarithm of an item's seconds
+	LogSpread     float64       // standard deviation of that logarithm
 }
 
 // Fixed returns a law that always chooses n. The limiter's bounds and its

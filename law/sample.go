@@ -1,151 +1,143 @@
 package law
 
-import (
-	"cmp"
-	"math"
-	"time"
-)
+import "math"
 
-// minBeat is the shortest stretch that counts as a round trip. Below it a
-// measurement shows the scheduler more than the work; above it quick tasks
-// ramp more slowly.
-const minBeat = 2 * time.Millisecond
-
-// A busy CPU is a noisy instrument: time slices, collections and other programs
-// come and go. At full load a round trip counts as at least busyBeat, and the
-// rate over one is taken to vary by at least busyNoise. Less of either decides
-// sooner, and more often wrongly.
 const (
-	busyBeat  = 8 * time.Millisecond
-	busyNoise = 0.15
+	// luck is the standard errors that a measurement is allowed before it is believed. Fewer lets
+	// chance drag the floor down and raise alarms; more hides a short queue.
+	luck = 2
+
+	// Uneven tasks make a round last for as many round trips as their variance, up to longestRound.
+	// Fewer misses rare, slow tasks; more makes every decision wait for them.
+	longestRound = 4
+
+	// Above unevenLogs, a variance of the logarithm of task times, a slowdown is checked against
+	// the mean. Higher lets a short wait for quick tasks pass for a long queue.
+	unevenLogs = 0.25
+
+	// A rough sample of under scantTasks proves little. More waits longer before it backs off from
+	// a small server; fewer lets one quick task end a climb.
+	scantTasks = 4
+
+	// Past mostFail of the items, a sample says nothing about load. Lower stops tuning a job that
+	// has many failures of its own.
+	mostFail = 0.75
+
+	// fullLoad is the share of the cores above which more tasks can't help.
+	fullLoad = 0.9
+
+	// nextToNothing stands in for a rate of 0, which has no logarithm. It is tasks a round trip.
+	nextToNothing = 1e-3
 )
 
 // A sample is what was measured at one limit.
 type sample struct {
-	n       float64 // tasks in flight
-	rate    float64 // items that succeeded, a second
-	latency float64 // seconds an item
-	logs    float64 // the mean of their logarithms
-	beat    float64 // seconds a round trip
-	beats   float64 // round trips measured
-	tasks   float64 // tasks measured
-	failed  float64 // the share of them that failed
-	spread  float64 // relative variance of one task's time
-	load    float64 // the share of the cores that was busy
-	seen    float64 // the rate that a glance saw, before it was estimated
-	glance  bool    // too short for its rate to be more than a guess
+	inFlight float64 // tasks
+	rate     float64 // items that succeeded, a second
+	latency  float64 // the mean logarithm of an item's seconds, which stragglers barely move
+	trip     float64 // seconds that a task takes
+	failed   float64 // the share of items that failed
+	load     float64 // the share of this process's cores that was busy
+	local    float64 // that, or the share of a task's time that it computed if that is more
+
+	tasks float64 // how many were timed
+	trips float64 // and over how many round trips
+	spread
+
+	// rough is set for the first round trip under a limit, in which the quick tasks end
+	// first and the rate has yet to catch up.
+	rough bool
 }
 
-func measure(o Observation) sample {
-	var s sample
-	if o.Cores > 0 {
-		s.load = min(o.CPU/o.Cores, 1)
-	}
-	shortest := max(minBeat.Seconds(), s.load*busyBeat.Seconds())
-	s.beat = max(o.Latency.Seconds(), shortest)
-	if o.Tasks == 0 || o.Latency <= 0 {
-		return s
-	}
-	s.n, s.tasks = o.Concurrency, float64(o.Tasks)
-	s.latency = o.Latency.Seconds() / max(o.Grain, 1)
-	s.logs = o.LogLatency
-	s.rate = max(o.Rate, 1e-3/s.latency) // a rate of 0 has no logarithm
-	s.beats = min(s.tasks/s.n, max(o.Elapsed, minBeat).Seconds()/shortest)
-	s.failed = min(float64(o.Failed)/math.Round(s.tasks*max(o.Grain, 1)), 1)
-	s.spread = o.Spread * o.Spread
+// spread is how much measurements vary by chance.
+type spread struct {
+	variance    float64 // of a task's time, over the square of its mean
+	logVariance float64 // of the logarithm of its time
+	wobble      float64 // the variance of the logarithm of the rate over a round trip
+}
+
+// roundTrips is how many a round needs.
+func (s spread) roundTrips() float64 { return clamp(s.variance, 1, longestRound) }
+
+func (s sample) isEmpty() bool { return s.tasks == 0 }
+
+// isSettled reports whether s is of more than the first round trip.
+func (s sample) isSettled() bool { return !s.isEmpty() && !s.rough }
+
+// isScant reports that s is of so few of the first tasks to end that they may just have been lucky.
+func (s sample) isScant() bool { return s.rough && s.tasks < scantTasks }
+
+func (s sample) mostlyFails() bool { return s.failed > mostFail }
+
+// isBusy reports that this process's own cores may be the bottleneck.
+func (s sample) isBusy() bool { return s.load > ownBottleneck }
+
+func (s sample) withRate(rate float64) sample {
+	s.rate = max(rate, nextToNothing/s.trip)
 	return s
 }
 
-// glanced estimates the rate just after a large rise, when throughput has yet to
-// catch up, from latency by Little's law. The quick tasks end first and flatter
-// that estimate, so it may not stray far from what was seen or counted.
-func (s sample) glanced(counted float64) sample {
-	succeeded := 1 - s.failed*s.tasks/(s.tasks+4)
-	leeway := 2.5
-	if s.load > 0.75 { // Go's scheduler lets some tasks run at full speed while others wait
-		leeway = 1.25
-	}
-	s.seen = max(s.rate, counted)
-	s.rate, s.glance = min(succeeded*s.n/s.latency, leeway*s.seen), true
-	return s
-}
-
-// settled reports whether s is long enough to be believed. That takes longer
-// when durations vary, or when Little's law shows slots held by tasks that have
-// not been seen to end.
-func (s sample) settled() bool {
-	unseen := s.n * (1 - s.failed) / (s.rate * s.latency)
-	return s.beats >= clamp(max(1.5+s.spread, 2*unseen*unseen*unseen-1), 2, 40)
-}
-
-// blend adds a later sample to s, of which it keeps at most memory round trips.
-func (s sample) blend(later sample, memory float64) sample {
-	if s.tasks == 0 || s.glance {
+// add returns the mean of s and a later sample. It keeps at most memory round trips of s.
+func (s sample) add(later sample, memory float64) sample {
+	if !s.isSettled() {
 		return later
 	}
-	keep := min(1, memory/s.beats)
-	old := s.beats * keep / (s.beats*keep + later.beats)
-	mix := func(a, b float64) float64 { return a*old + b*(1-old) }
+	kept := min(1, memory/s.trips)
+	weight := kept * s.trips / (kept*s.trips + later.trips)
+	mean := func(a, b float64) float64 { return a*weight + b*(1-weight) }
 	return sample{
-		n:       mix(s.n, later.n),
-		rate:    1 / mix(1/s.rate, 1/later.rate), // rounds hold equal work, not equal time
-		latency: mix(s.latency, later.latency),
-		logs:    mix(s.logs, later.logs),
-		beat:    mix(s.beat, later.beat),
-		beats:   s.beats*keep + later.beats,
-		tasks:   s.tasks*keep + later.tasks,
-		failed:  mix(s.failed, later.failed),
-		spread:  mix(s.spread, later.spread),
-		load:    mix(s.load, later.load),
+		inFlight: mean(s.inFlight, later.inFlight),
+		rate:     1 / mean(1/s.rate, 1/later.rate), // rounds hold equal work, not equal time
+		latency:  mean(s.latency, later.latency),
+		trip:     mean(s.trip, later.trip),
+		failed:   mean(s.failed, later.failed),
+		local:    mean(s.local, later.local),
+		load:     mean(s.load, later.load),
+		tasks:    kept*s.tasks + later.tasks,
+		trips:    kept*s.trips + later.trips,
+		spread:   later.spread,
 	}
 }
 
-// slowdown is the logarithm of how much longer a task takes in later than in s.
-// Latency shows that, and so does throughput by Little's law. Each can be
-// fooled alone, by a straggler or a stuck task, so it is the smaller change.
-func (s sample) slowdown(later sample) float64 {
-	byLatency := later.logs - s.logs
-	byRate := math.Log(later.n / later.rate * s.rate / s.n)
+// standardError is that of the mean of something that has the given variance from task to task.
+func (s sample) standardError(variance float64) float64 {
+	return math.Sqrt(max(variance/s.tasks, s.wobble/s.trips))
+}
+
+func (s sample) rateNoise() float64    { return s.standardError(s.variance) }
+func (s sample) latencyNoise() float64 { return s.standardError(s.logVariance) }
+
+// asSlowdown turns a difference in latency into the change in mean time that a queue would
+// need to cause it. Where tasks are uneven, a short wait is a large part of the quick ones.
+func (s spread) asSlowdown(latency float64) float64 { return latency / (1 + s.logVariance) }
+
+// asLatency is the inverse of asSlowdown.
+func (s spread) asLatency(slowdown float64) float64 { return slowdown * (1 + s.logVariance) }
+
+// slowerThan returns how much longer tasks waited in s than in another sample, with the
+// standard error of that.
+func (s sample) slowerThan(other sample) (slower, noise float64) {
+	shape := s.spread
+	shape.logVariance = (s.logVariance + other.logVariance) / 2
+	slower = s.within(shape.asSlowdown(s.latency-other.latency), other)
+	return slower, shape.asSlowdown(math.Hypot(s.latencyNoise(), other.latencyNoise()))
+}
+
+// within bounds a slowdown by the one that the mean time shows, by Little's law.
+func (s sample) within(slower float64, other sample) float64 {
+	if (s.logVariance+other.logVariance)/2 < unevenLogs {
+		return slower
+	}
+	mean := math.Log(s.inFlight / s.rate * other.rate / other.inFlight)
+	doubt := math.Hypot(s.rateNoise(), other.rateNoise()) / 2
+	return clamp(slower, min(mean-doubt, 0), max(mean+doubt, 0))
+}
+
+// changeSince is how much longer a task takes in s than it did before. Latency shows
+// that, and so does the rate, by Little's law. Each can be fooled alone, by a straggler
+// or by a task that is stuck, so this is the smaller change, or none if they disagree.
+func (s sample) changeSince(before sample) float64 {
+	byLatency := s.latency - before.latency
+	byRate := math.Log(s.inFlight / s.rate * before.rate / before.inFlight)
 	return clamp(0, min(byLatency, byRate), max(byLatency, byRate))
 }
-
-// mayFlatter reports that s saw only the quickest few tasks, which are quicker than the
-// rest by as much as tasks vary. On a busy CPU, later ones vary from waiting for it.
-func (s sample) mayFlatter(later sample) bool { return s.glance && s.tasks < 4 && later.load < 0.5 }
-
-// queue is how much slower tasks are in s than in floor, if that had a lower limit.
-// By Little's law, no cut can be much larger and lose nothing.
-func (s sample) queue(floor sample) (float64, bool) {
-	if floor.tasks == 0 || floor.n > 0.8*s.n {
-		return 0, false
-	}
-	return max(floor.slowdown(s), 0), true
-}
-
-// noise is how much the rate varies by itself, beyond what the spread of task
-// times explains: the variance of its logarithm over one round trip.
-type noise float64
-
-// learn takes two samples of one limit.
-func (v *noise) learn(a, b sample) {
-	if a.glance {
-		return
-	}
-	diff := math.Log(b.rate / a.rate)
-	seen := diff * diff / (1/a.beats + 1/b.beats)
-	// One hiccup must not pass for lasting noise.
-	*v += (noise(min(seen, 9*float64(*v)+0.01)) - *v) / 8
-}
-
-// between is the standard error of the logarithm of b's rate over a's.
-func (v noise) between(a, b sample) float64 {
-	failed := min(a.failed, b.failed, 0.9)
-	perTask := (a.spread*a.tasks+b.spread*b.tasks)/(a.tasks+b.tasks) + failed/(1-failed)
-	perTask += 0.5 / (a.tasks + b.tasks) // a few tasks may agree by chance
-	variance := func(s sample) float64 {
-		return max(perTask/s.tasks, max(float64(v), busyNoise*busyNoise*s.load*s.load)/s.beats)
-	}
-	return math.Sqrt(variance(a) + variance(b))
-}
-
-func clamp[T cmp.Ordered](x, lo, hi T) T { return max(lo, min(x, hi)) }

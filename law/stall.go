@@ -2,62 +2,44 @@ package law
 
 import (
 	"fmt"
-	"math"
 	"time"
 )
 
+// Tasks are stalled once none has ended for stallTrips round trips, and for at least
+// shortestStall. Less of either helps tasks that have turned slow or wait for each
+// other, and adds to the load of a server that is swamped.
 const (
-	// firstStall is how long nothing may end before the limit grows without
-	// evidence. Shorter helps long tasks, and swamps small, slow servers.
-	firstStall = 100 * time.Millisecond
+	stallTrips    = 16
+	shortestStall = 100 * time.Millisecond
 
-	// blindLimit is how far the limit doubles without evidence. A slow server
-	// gets this many calls, and then twice as many, before it can object.
-	blindLimit = 16
+	// longestFirstTask is how long the first tasks may all take before the limit passes the guess.
+	longestFirstTask = 5 * time.Minute
 )
 
-// stall is the state of the escape from tasks that are long or blocked.
+// stall raises the limit when no task ends, since then nothing can be measured.
 type stall struct {
-	after time.Duration // the quiet at which the limit last grew
-	blind bool          // home was reached without evidence, and no trial has tested it
+	quiet time.Duration // at which it last did
+	done  int64         // successes by then
 }
 
-// escape raises the limit when no task ends, since then nothing can be measured.
-func (k *knee) escape(o Observation) (Decision, bool) {
-	if o.Quiet < k.stall.after {
-		k.stall.after = 0
+func (s *search) isStalled(o Observation) bool {
+	due := max(shortestStall, stallTrips*o.Typical)
+	if o.Done == s.stall.done {
+		due = max(due, 2*s.stall.quiet)
 	}
-	if o.Quiet < minBeat || o.Waiting == 0 || o.Limit >= o.Max {
-		return wait()
+	if s.limit >= guess && o.Done == 0 {
+		due = max(due, longestFirstTask)
 	}
-	var limit int
-	var reason string
-	computing := o.Elapsed >= minBeat && math.Abs(o.CPU/float64(o.Running)-1) < 0.3
-	switch cores := int(math.Ceil(o.Cores)); {
-	case computing && o.Limit < cores && o.Quiet > 4*o.Typical:
-		limit, reason = min(4*o.Limit, cores), "tasks are computing while cores are idle"
-	case o.Quiet < max(firstStall, 16*o.Typical, 2*k.stall.after),
-		o.Running > o.Limit && o.Quiet < 64*o.Typical: // a server that we swamped is slow to drain
-		return wait()
-	default:
-		// Past the blind limit, one more task tells stuck tasks from a stuck server.
-		limit = o.Running + 1
-		if o.Cores == 0 || o.CPU < 0.9*o.Cores {
-			limit = max(limit, min(2*o.Limit, blindLimit))
-		} else if o.Quiet < 10*firstStall {
-			return wait()
-		}
-		k.stall.after = o.Quiet
-		reason = fmt.Sprintf("no task has ended for %v", o.Quiet.Round(time.Millisecond))
-	}
-	if k.at.tasks == 0 {
-		k.home, k.up.step = min(limit, o.Max), maxStep
-		if k.stall.after > 0 && limit > blindLimit/2 {
-			k.up.step, k.stall.blind = math.Ln2, true
-		}
-		return k.stay(reason)
-	}
-	k.down.wait *= 2
-	k.home, k.down.due = min(limit, o.Max), k.clock+k.down.wait
-	return k.stay(reason)
+	hasRoom := o.Running <= s.limit && s.limit < s.ceiling && loadOf(o) < fullLoad
+	return o.Quiet >= due && o.Waiting > 0 && hasRoom
+}
+
+// escapeStall doubles the limit up to the guess. Past that, one more task tells stuck
+// tasks from a stuck server.
+func (s *search) escapeStall(o Observation) string {
+	s.stall = stall{quiet: o.Quiet, done: o.Done}
+	usual := s.usual
+	s.holdAt(o, max(s.limit+1, min(2*s.limit, blindLimit(o))))
+	s.usual = usual // so that a slowdown is seen when tasks do end
+	return fmt.Sprintf("no task has ended for %v", o.Quiet.Round(time.Millisecond))
 }

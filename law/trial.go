@@ -1,128 +1,200 @@
 package law
 
-import (
-	"math"
-	"time"
+import "math"
+
+const (
+	// A trial's step is the smallest that stands stepMargin standard errors out of the noise,
+	// from smallestStep to largestStep. Smaller steps find a sharp peak more closely, and teach
+	// less; larger ones cost more when they lose.
+	stepMargin   = 2.5
+	smallestStep = 0.07
+	largestStep  = 0.3
+
+	// A rise that wins is followed by one twice as large, but in a crowd by one crowdedGrowth times
+	// as large. More fills spare capacity sooner, and overfills it when all rise at once.
+	crowdedGrowth = 1.3
+
+	// trialTrips is how long a trial may run undecided. Uneven tasks and a busy CPU get up to
+	// noisyTrials times as long. Longer decides better, and spends more time away from home.
+	trialTrips  = 3
+	noisyTrials = 3
+
+	// A cut is never kept if it has an elasticity above dearestCut. Higher lets a floor that is too
+	// low starve the job.
+	dearestCut = 0.6
+
+	// failureCost is how many successes a failure that a trial caused is worth. Less risks
+	// more items to find spare capacity.
+	failureCost = 5
+
+	// A rise with an elasticity under harmful shows a server that thrashes, which is spared any look
+	// past its plateau. Nearer to 0 lets noise hide a second plateau.
+	harmful = -0.3
 )
 
-// faultRate is how many bytes of fresh memory a process is taken to touch in a
-// second. Higher judges a trial while its heap is still growing; lower is slow
-// to judge it at all.
-const faultRate = 1 << 30
-
-// uneven is the relative variance of task times above which the first tasks to end
-// say nothing of the rest. Higher judges sooner, and takes cache hits for a gain.
-const uneven = 0.3
-
-// A trial is a stay at another limit than home.
+// A trial is the state of measuring a limit near home.
 type trial struct {
-	limit  int
-	step   float64 // from home: negative for a lower limit
-	streak bool    // the trial before it won, so this one is expected to
-	refine bool    // it lies between two limits that have been measured
-	far    bool    // it looks past a plateau
-	upset  float64 // the slowdown that caused it
-
-	began   time.Duration // the limiter's age when it did
-	drained time.Duration // and when the tasks over its limit had ended
-	warm    bool          // it has been given time to warm up
-	seen    sample        // its rounds so far
+	step     float64 // negative for a cut
+	together bool    // with other limiters, by the clock
 }
 
-// try starts a trial, as far as the bounds and the CPU allow.
-func (k *knee) try(o Observation, t trial, reason string) (Decision, bool) {
-	home := float64(k.home)
-	if t.step > 0 {
-		if !t.far && k.at.load > 0 { // tasks that use the CPU can't gain much beyond filling it
-			room := 1.4
-			if k.at.glance { // some of that load was the cost of growing
-				room = 2
-			}
-			t.step = min(t.step, math.Log(room/k.at.load))
-		}
-		if k.crowd.wary() {
-			t.step = min(t.step, waryStep)
-		}
-		t.limit = max(int(math.Round(home*math.Exp(t.step))), k.home+1)
-		if all := o.Running + o.Waiting; t.step == maxStep && all <= t.limit*8/5 {
-			t.limit = max(t.limit, all) // a small remainder would cost a whole beat
-		}
-	} else {
-		t.limit = min(int(math.Round(home*math.Exp(t.step))), k.home-1)
-	}
-	t.limit = clamp(t.limit, o.Min, highest(o))
-	if t.limit == k.home || (t.limit > k.home) != (t.step > 0) {
-		return k.stay(reason + ", but the limit is at its bound")
-	}
-	t.step = math.Log(float64(t.limit) / home)
-	t.began, t.drained = o.Age, o.Age
-	k.trial = t
-	return Decision{Limit: t.limit, Reason: reason}, true
+func (t trial) isRise() bool { return t.step > 0 }
+
+func trialLength(m sample) float64 { return trialTrips * min(1+m.variance+m.load, noisyTrials) }
+
+// trialStep is the smallest step whose effect would show, from a home that gives m.
+func trialStep(m sample) float64 {
+	away := m
+	away.trips = trialLength(m)
+	away.tasks = away.trips * m.tasks / m.trips
+	return clamp(stepMargin*rateNoiseBetween(m, away), smallestStep, largestStep)
 }
 
-// judge ends the trial as soon as its outcome is clear, or patience runs out.
-func (k *knee) judge(o Observation, m sample) (Decision, bool) {
-	t := &k.trial
-	if o.Running > o.Limit || !o.Bound {
-		t.drained = o.Age
-	}
-	if m.tasks == 0 {
-		if k.overdue(o, m) { // waiting for a swamped server's answer would keep it swamped
-			return k.conclude(o, m, verdict{step: t.step, clear: true, late: true})
-		}
-		return wait()
-	}
-	if d, ok := k.upset(o, m, 3*max(t.step, 0)); ok {
-		return d, true
-	}
-	if !m.settled() {
-		if o.Elapsed < minBeat || !t.glanceable(m) || !k.at.glance && k.at.spread > uneven {
-			return wait()
-		}
-		m = k.glance(o, m)
-	}
-	if !o.Bound && k.at.slowdown(m) < upset {
-		if t.step < 0 {
-			return k.stay("the limit is not holding work back")
-		}
-		return wait()
-	}
+func (s *search) try(o Observation, t trial, reason string) string {
+	return s.leaveHome(o, t, stepFrom(s.homeLimit(), t.step), reason)
+}
 
-	m = t.seen.blend(m, math.Inf(1))
-	v := k.compare(m)
-	// New tasks spend CPU on growing the heap and on connecting, but only once.
-	cold := t.step > 0 && m.load > 0.5 && !v.straight() && !t.warm && (t.streak || o.TaskMemory > 0)
+func (t trial) observe(s *search, o Observation) string {
 	switch {
-	case !cold && k.decided(m, v):
-		return k.conclude(o, m, v)
-	case m.glance:
-		return wait()
-	case cold:
-		growth := float64(t.limit-k.home) * float64(o.TaskMemory)
-		t.warm = (o.Age - t.began).Seconds() > growth/faultRate
+	case s.gauge.hasDrained(o):
+		s.gauge.endDrain()
+		return measuring
+	case t.isRise() && t.step < farStep && s.isOverdue(o):
+		return t.conclude(s, o, s.overdueSample(o))
+	case !s.gauge.isFull(o):
+		return ""
+	}
+	s.gauge.endRound(o)
+	switch m := s.gauge.total; {
+	case s.hasTooLittleWork(o):
+		return s.awaitWork(o, t.step)
+	case t.hasEnded(s, o, m):
+		return t.conclude(s, o, m)
+	}
+	return measuring
+}
+
+func (t trial) hasEnded(s *search, o Observation, m sample) bool {
+	switch {
+	case t.isRise() && newFailures(s.usual, m) > 0:
+		return true
+	case m.rough:
+		return false
+	case t.together:
+		return s.gauge.lasted(o) >= jointTime(s.usual)*(1+min(m.variance, 1))
+	}
+	return m.trips >= trialLength(m) || math.Abs(t.merit(s, o, s.compareWithHome(m))) == 1
+}
+
+// merit is how sure it is that the limit tried is better than home, from -1 to 1.
+func (t trial) merit(s *search, o Observation, v comparison) float64 {
+	price := s.floor.price(o, v.high)
+	if !t.isRise() { // a cut that loses as much as it gives up has shortened no queue, whatever the floor says
+		return -v.worth(&s.floor, min(price, dearestCut))
+	}
+	worth := v.worth(&s.floor, price)
+	switch {
+	case t.together, s.floor.isFree(o, v.high), v.isStraight() && s.neighbours.hasBeenAlone():
+		return worth
+	}
+	return min(worth, 0) // what it gained may have been taken from others
+}
+
+// conclude moves home as far towards the limit tried as it is sure of it.
+func (t trial) conclude(s *search, o Observation, m sample) string {
+	s.floor.lower(m)
+	v := s.compareWithHome(m)
+	if !t.together {
+		s.neighbours.noteTrial(v)
+	}
+	if !t.isRise() {
+		s.neighbours.noteCut(v, s.floor.queue(m))
+		if v.isLevel() {
+			s.floor.noteCapacity(max(v.high.rate, v.low.rate))
+		}
+	}
+	switch merit := t.merit(s, o, v); {
+	case merit == 1:
+		return t.won(s, o, v)
+	case merit > 0:
+		s.home *= math.Exp(merit * math.Copysign(v.step, t.step))
+		m.trips, m.tasks = m.trips*merit, m.tasks*merit
+		s.usual = s.usual.add(m, m.trips*(1-merit)/merit)
+		s.schedule.way(t.isRise()).wait /= 2
 	default:
-		t.seen = m
+		t.lost(s, v, m)
 	}
-	return Decision{Limit: t.limit, Reason: "measuring"}, true
+	s.goHome(o)
+	return v.String()
 }
 
-// glanceable reports whether the trial may be judged by its first few tasks.
-func (t *trial) glanceable(m sample) bool {
-	expected := t.streak || t.refine || t.far || t.upset > 0
-	saturated := t.step > 0 && m.load > 0.85 // then the first to end say nothing of the rest
-	return expected && math.Abs(t.step) >= bold && !saturated && !t.warm && t.seen.tasks == 0 &&
-		m.tasks >= max(m.n/5, min(3, m.n/3))
+// won goes on the same way, with a larger step.
+func (t trial) won(s *search, o Observation, v comparison) string {
+	m := s.gauge.total
+	s.moveHome(float64(s.limit), m)
+	s.schedule.way(t.isRise()).wait = 0
+	switch {
+	case !t.isRise():
+		// A server that thrashes loses its queue faster than its load, so stop short of it.
+		t.step = -clamp(s.floor.queue(m)/2, min(-t.step, largestStep)/2, min(-2*t.step, largestLeap))
+	case !v.isStraight():
+		s.goHome(o)
+		return v.String()
+	case t.together:
+		t.step = min(2*t.step, largestStep)
+	case s.neighbours.company == crowded:
+		t.step = min(crowdedGrowth*t.step, doubling)
+	default:
+		return s.rise(o, 2*v.step, v.String())
+	}
+	return s.try(o, t, v.String())
 }
 
-// overdue reports that some task of an upward trial should have ended by now.
-func (k *knee) overdue(o Observation, m sample) bool {
-	t := k.trial
-	allowed := 2.5 * k.at.beat * (1 + 2*math.Sqrt(k.at.spread))
-	if m.load > 0.5 { // it is our own CPU that is swamped, and perhaps only warming up
-		allowed *= 4
+// lost puts off the next trial, and tries the other way if the step was large or did harm.
+func (t trial) lost(s *search, v comparison, m sample) {
+	surely := 1 - m.rate/s.usual.rate - rateNoiseBetween(m, s.usual)
+	loss := clamp(surely, 0, v.step) + failureCost*newFailures(v.low, v.high)
+	if t.together {
+		s.clock.riseLoss = (s.clock.riseLoss + loss) / 2
+		return
 	}
-	if t.far {
-		allowed *= math.Exp(t.step)
+	s.schedule.way(t.isRise()).putOff(loss * (m.trips + 1))
+	least := trialStep(s.usual)
+	if t.isRise() {
+		s.schedule.harmed = v.elasticity < harmful
 	}
-	return t.step > 0 && t.seen.tasks == 0 && o.Bound && (o.Age-t.drained).Seconds() > allowed
+	mayBeQueued := s.floor.queue(s.usual) > least/2 || !s.floor.tested
+	switch {
+	case math.Abs(t.step)/2 > least && t.step < largestLeap:
+		s.schedule.next = -t.step / 2
+	case t.isRise():
+		if v.elasticity < -v.noise && mayBeQueued {
+			s.schedule.next = -least
+		}
+	case v.isStraight() && s.schedule.rise.wait == 0:
+		s.schedule.next = least
+	}
+}
+
+// compareWithHome takes a sample of the limit in force.
+func (s *search) compareWithHome(m sample) comparison {
+	step := math.Log(float64(s.limit) / float64(s.homeLimit()))
+	if step < 0 {
+		return compare(m, s.usual, -step)
+	}
+	// There may have been too little work to fill the limit.
+	return compare(s.usual, m, max(math.Log(m.inFlight/s.usual.inFlight), step/2))
+}
+
+// hasTooLittleWork reports that the limit being tried is neither full nor doing harm.
+func (s *search) hasTooLittleWork(o Observation) bool {
+	return !o.Bound && s.gauge.total.changeSince(s.usual) < leastChange
+}
+
+// awaitWork keeps the higher of the two limits, and any rise, for when the work comes back.
+func (s *search) awaitWork(o Observation, step float64) string {
+	s.moveHome(max(s.home, float64(s.limit)), sample{})
+	s.schedule.next = max(step, 0)
+	s.goHome(o)
+	return notBound
 }

@@ -48,6 +48,7 @@ type engine struct {
 	call
 	supply supply
 	whole  bool // a chunk is one call, so it stands or falls as one
+	finite bool // the supply has all its items from the start
 	sizer  sizer
 	cheap  bool
 	cutoff int // no item from here on may start
@@ -77,7 +78,7 @@ func (e *engine) startPool(ctx context.Context) {
 	e.gate = e.Shared
 	if e.gate == nil {
 		c := e.Gate
-		c.Computing = e.cheap
+		c.Computing, c.Finite = e.cheap, e.finite
 		e.gate = gate.New(c)
 	}
 	e.pool = gate.NewPool(ctx, e.gate, e.ceiling(), e)

@@ -38,6 +38,7 @@ func runLoop(ctx context.Context, c *Settings, n int, whole bool, b body) (err e
 func (l *loop) prepare(ctx context.Context, c *Settings, n int, whole bool, b body) {
 	l.body, l.n, l.left = b, n, n
 	l.setUp(ctx, c, l, whole, maxChunk)
+	l.finite = true
 }
 
 func (l *loop) finish() error {

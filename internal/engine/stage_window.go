@@ -9,7 +9,7 @@ import (
 const (
 	// minWindow is how many items a stage may always read ahead. More keeps more
 	// long tasks going before any has ended, and holds more large items.
-	minWindow = 16
+	minWindow = 32
 
 	// maxBuffer bounds the read-ahead of the quickest items.
 	maxBuffer = 1 << 16

@@ -20,9 +20,9 @@ type Config struct {
 	MemoryLimit int64
 
 	// See governor.Config.
-	Host                                 governor.Host
-	MaxSlowdown                          float64
-	Insistent, Computing, Whole, Awaited bool
+	Host                                  governor.Host
+	MaxSlowdown                           float64
+	Insistent, Computing, Finite, Awaited bool
 
 	// Light says that tasks take too little memory to be guarded unasked. Hundreds
 	// of gates that each charged the process's growth to their own would starve.
@@ -42,15 +42,17 @@ func New(c Config) *Gate {
 	now := Now()
 	g := &Gate{clock: clock{last: now, fake: Fake(now)}, inner: c.Inner}
 	gc := governor.Config{
-		Min:       max(c.Min, 1),
-		Max:       cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
-		Sensors:   process{c.MemoryLimit, c.Light, &g.clock},
-		Host:      c.Host,
-		Epoch:     time.Duration(epoch.UnixNano()),
-		Insistent: c.Insistent,
-		Computing: c.Computing,
-		Awaited:   c.Awaited,
-		Wary:      c.MemoryLimit > 0,
+		Min:         max(c.Min, 1),
+		Max:         cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
+		Sensors:     process{c.MemoryLimit, c.Light, &g.clock},
+		Host:        c.Host,
+		Epoch:       time.Duration(epoch.UnixNano()),
+		Insistent:   c.Insistent,
+		Computing:   c.Computing,
+		Awaited:     c.Awaited,
+		Finite:      c.Finite,
+		MaxSlowdown: c.MaxSlowdown,
+		Wary:        c.MemoryLimit > 0,
 	}
 	n, pinned := Pinned()
 	switch {

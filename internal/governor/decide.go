@@ -13,9 +13,10 @@ func (g *Governor) consult(now time.Duration) {
 		g.guard(now)
 	}
 	typical := g.recent.typical()
+	g.round.pass(now, g.running-g.stuck.tasks)
 	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
-	o.Awaited = g.Awaited
+	o.MaxSlowdown, o.Finite, o.Awaited = g.MaxSlowdown, g.Finite, g.Awaited
 	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
 	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
 	if g.running > 0 {
@@ -55,7 +56,7 @@ func (g *Governor) apply(now time.Duration, d law.Decision) {
 	}
 	rising, moved := d.Limit > g.decision.Limit, d.Limit != g.decision.Limit
 	g.decision = d
-	g.round = round{began: now, shownAt: now}
+	g.round = round{began: now, shownAt: now, busyUntil: now}
 	g.cpu.restart(now)
 	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
 		g.memory.read(now, g.running)

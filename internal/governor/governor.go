@@ -31,8 +31,9 @@ type Config struct {
 	// Computing says that the tasks are known to use the CPU and nothing else.
 	Computing bool
 
-	// Awaited says that someone waits for each task, as in a server.
-	Awaited bool
+	// These are passed to the law, in each [law.Observation].
+	MaxSlowdown     float64
+	Finite, Awaited bool
 
 	// Wary makes the memory guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
@@ -77,7 +78,7 @@ func New(now time.Duration, c Config) *Governor {
 	}
 	g.memory.reset(c.Sensors, c.Host)
 	g.memory.read(now, 0)
-	o := law.Observation{Min: c.Min, Max: g.ceiling(), Awaited: c.Awaited}
+	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite, Awaited: c.Awaited}
 	_, o.Cores = g.cpu.read(now)
 	if c.Computing {
 		o.CPU = 1
@@ -166,6 +167,7 @@ func (g *Governor) Start(now time.Duration) Task {
 			g.guard(now)
 		}
 	}
+	g.round.pass(now, g.running-g.stuck.tasks)
 	g.running++
 	g.memory.peak = max(g.memory.peak, g.running)
 	g.stuck.burst = max(g.stuck.burst-1, 0)
@@ -187,7 +189,7 @@ func (g *Governor) Bequeath(lender, borrower *Task) {
 }
 
 func (g *Governor) note(now time.Duration) Task {
-	g.pacer.started(now, g.decision.Pace)
+	g.pacer.started(now, g.decision.Pace, g.decision.Strict)
 	met := g.running - g.stuck.tasks
 	return Task{
 		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
@@ -198,6 +200,7 @@ func (g *Governor) note(now time.Duration) Task {
 // End notes the end of a task. It reports whether the task was refused under a
 // limit that has now been lowered, which makes the refusal the law's own doing.
 func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
+	g.round.pass(now, g.running-g.stuck.tasks)
 	if !t.borrowed {
 		g.running--
 		if t.stalls != g.stuck.stalls {
@@ -241,11 +244,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 			g.guard(now)
 		}
 		g.pacer.served()
-		if t.setting == g.setting {
-			g.round.add(t, took, items, lost, g.done-t.done)
-		}
+		g.round.tallyOf(t, g.setting).add(t, took, items, lost, g.done-t.done)
 		g.round.ended++
-		if g.round.due(now) {
+		if g.round.due(now, g.limit) {
 			g.consult(now)
 		}
 	case Cancelled:

@@ -48,9 +48,10 @@ func TestGuardPredictsCostBeforeGrowing(t *testing.T) {
 	if n := wave(g, m, &now, 4*mb); n != 3 {
 		t.Errorf("%d tasks of unknown cost started", n)
 	}
-	for range 5 {
-		if n := wave(g, m, &now, 4*mb); n != 117 {
-			t.Errorf("%d tasks of 4 MiB started", n)
+	// 117 fit, and each wave goes half way there.
+	for _, want := range []int{60, 90, 105, 111, 117, 117} {
+		if n := wave(g, m, &now, 4*mb); n < want-want/16 || n > want {
+			t.Errorf("%d tasks of 4 MiB started, want about %d", n, want)
 		}
 	}
 	if !strings.Contains(g.Reason(), "memory") {

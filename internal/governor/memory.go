@@ -20,6 +20,10 @@ const (
 	// overlooks larger tasks; less overrates small ones.
 	overhead = 8 << 20
 
+	// Memory is read afresh each time that the tasks in flight have grown by one part in provenStep.
+	// More reads more often.
+	provenStep = 8
+
 	// Memory is read every tightReading while the limit is near what fits, and
 	// otherwise every idleReading. A reading is made under the limiter's lock and
 	// can stall on the kernel; rarer ones notice a rise later.
@@ -66,7 +70,7 @@ func (m *memoryGuard) reset(s Sensors, h Host) {
 // ended notes the end of a task.
 func (m *memoryGuard) ended(met int) {
 	m.seen = true
-	if met > m.proven+m.proven/8 {
+	if met > m.proven+m.proven/provenStep {
 		m.proven, m.proving = met, true
 	}
 }
@@ -112,7 +116,9 @@ func (m *memoryGuard) read(now time.Duration, running int) {
 	budget := fill * (float64(used-m.base) + float64(room-others))
 	fit := func(cost int64) int { return int(max(1, min(budget/float64(max(cost, 1)), math.MaxInt32))) }
 	m.ceiling = fit(m.cost)
-	if !m.seen {
+	if m.seen { // tasks that start together also peak together, so go half way and look again
+		m.ceiling = min(m.ceiling, m.ceiling/2+(m.proven+m.proven/provenStep)/2+1)
+	} else {
 		m.ceiling = min(m.ceiling, max(fit(unknownCost), m.trusted))
 	}
 	if room <= 0 { // the forecast has failed

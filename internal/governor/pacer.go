@@ -18,11 +18,6 @@ type pacer struct {
 	paused  time.Duration // the part of that which refusals imposed
 	drought bool          // the latest attempts were all refused
 	since   time.Duration
-
-	// A server that refuses one of the first two calls may allow no burst, and would
-	// refuse the short gap that makes up for a long one.
-	starts int64
-	strict bool
 }
 
 func gap(pace float64) time.Duration {
@@ -32,12 +27,11 @@ func gap(pace float64) time.Duration {
 	return time.Duration(min(1/pace, 3600) * float64(time.Second))
 }
 
-func (p *pacer) started(now time.Duration, pace float64) {
-	p.starts++
+func (p *pacer) started(now time.Duration, pace float64, strict bool) {
 	if pace == 0 {
 		return
 	}
-	if !p.strict || gap(pace) < 2*catchUp {
+	if !strict || gap(pace) < 2*catchUp {
 		now -= catchUp
 	}
 	p.next = max(p.next, now) + gap(pace)
@@ -49,7 +43,6 @@ func (p *pacer) served() { p.drought = false }
 // can't help, it also leaves a gap that grows as the refusals go on, since even
 // one task at a time can hammer a server that refuses at once.
 func (p *pacer) refused(now, retryAfter time.Duration, pace float64, alone bool) {
-	p.strict = p.strict || p.starts <= 2
 	if !p.drought {
 		p.drought, p.since = true, now
 	}

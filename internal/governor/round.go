@@ -11,7 +11,11 @@ import (
 type round struct {
 	began       time.Duration
 	full, slack tally // by whether the limit was nearly reached as they started
+	stale       tally // those that started under another setting
 	refused     int
+
+	busy      float64 // the time that tasks have spent in flight
+	busyUntil time.Duration
 
 	ended, shown int // tasks of any kind, now and when the law last looked
 	shownAt      time.Duration
@@ -23,17 +27,29 @@ type round struct {
 // they ran. Unlike a count over a window it is exact when tasks end in bursts,
 // and unlike limit ÷ latency it is not fooled when the quick ones end first.
 type tally struct {
-	tasks, failed   int
-	met, items, saw float64
-	took, squared   float64 // nanoseconds; and their square, per item
-	logs            float64
+	tasks, failed     int
+	met, items, saw   float64
+	took, squared     float64 // nanoseconds; and their square, per item
+	logs, logsSquared float64
 }
 
-func (r *round) add(t Task, took time.Duration, items, failed int, saw int64) {
-	s := &r.slack
-	if t.full {
-		s = &r.full
+// pass notes that so many tasks have been running until now.
+func (r *round) pass(now time.Duration, running int) {
+	r.busy += float64(max(now-r.busyUntil, 0)) * float64(running)
+	r.busyUntil = max(now, r.busyUntil)
+}
+
+func (r *round) tallyOf(t Task, setting int) *tally {
+	switch {
+	case t.setting != setting:
+		return &r.stale
+	case t.full:
+		return &r.full
 	}
+	return &r.slack
+}
+
+func (s *tally) add(t Task, took time.Duration, items, failed int, saw int64) {
 	s.tasks++
 	s.failed += failed
 	s.met += float64(t.met)
@@ -41,7 +57,9 @@ func (r *round) add(t Task, took time.Duration, items, failed int, saw int64) {
 	s.saw += float64(saw)
 	s.took += float64(took)
 	s.squared += float64(took) * float64(took) / float64(items)
-	s.logs += float64(items) * math.Log(float64(max(took, 1))/float64(items)/float64(time.Second))
+	log := math.Log(float64(max(took, 1)) / float64(items) / float64(time.Second))
+	s.logs += float64(items) * log
+	s.logsSquared += float64(items) * log * log
 }
 
 func (s *tally) merge(t tally) {
@@ -53,18 +71,42 @@ func (s *tally) merge(t tally) {
 	s.took += t.took
 	s.squared += t.squared
 	s.logs += t.logs
+	s.logsSquared += t.logsSquared
+}
+
+func (s *tally) spread() float64 {
+	if s.took == 0 {
+		return 0
+	}
+	return math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))
+}
+
+func (r *round) allEnded(now time.Duration) law.Ended {
+	s := r.stale
+	s.merge(r.full)
+	s.merge(r.slack)
+	if s.tasks == 0 {
+		return law.Ended{}
+	}
+	log := s.logs / s.items
+	return law.Ended{
+		Tasks: s.tasks, Items: int(s.items), Failed: s.failed, InFlight: r.busy / float64(max(now-r.began, 1)),
+		Latency: time.Duration(s.took / float64(s.tasks)), Spread: s.spread(),
+		LogLatency: log, LogSpread: math.Sqrt(max(0, s.logsSquared/s.items-log*log)),
+	}
 }
 
 // due reports whether there is enough news to show the law.
 // Looks thin out as the round grows, so they cost little for each task.
-func (r *round) due(now time.Duration) bool {
+func (r *round) due(now time.Duration, limit int) bool {
 	news := r.ended - r.shown
-	return now-r.began >= time.Millisecond && (news > r.shown/16 || now-r.shownAt > (now-r.began)/8)
+	failing := r.full.failed+r.slack.failed > 0 // a cap may be failing hundreds in a millisecond
+	return (now-r.began >= time.Millisecond || failing) && (news > r.shown/16 || r.ended == limit || now-r.shownAt > (now-r.began)/8)
 }
 
 func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	r.shown, r.shownAt = r.ended, now
-	o := law.Observation{Elapsed: now - r.began, Refused: r.refused, Bound: bound}
+	o := law.Observation{Elapsed: now - r.began, Ended: r.allEnded(now), Refused: r.refused, Bound: bound}
 	s := r.full
 	if !bound {
 		s.merge(r.slack)
@@ -78,8 +120,8 @@ func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	o.Latency, o.LogLatency = time.Duration(s.took/n), s.logs/s.items
 	if s.took > 0 {
 		o.Rate = s.saw / s.took * float64(time.Second)
-		o.Spread = math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))
 	}
+	o.Spread = s.spread()
 	return o
 }
 

@@ -13,7 +13,10 @@ const Endless = 1 << 50
 // A Client is a program that runs tasks under one governor.
 type Client struct {
 	*governor.Governor
-	Stats Stats // of the latest Run
+	Stats     Stats           // of the latest Run
+	Distance  time.Duration   // that each of its tasks travels before the route
+	Latencies []time.Duration // of the latest Run, if it is not nil
+	LastEnd   time.Duration   // when a task last ended
 
 	world     *World
 	backlog   int
@@ -24,7 +27,10 @@ type Client struct {
 // Join adds a client with a backlog of tasks. Refused tasks go back into it.
 func (w *World) Join(l law.Law, backlog int) *Client {
 	c := &Client{world: w, accounted: w.now}
-	c.Governor = governor.New(w.now, governor.Config{Law: l, Min: 1, Max: governor.DefaultMax, Sensors: sensors{w}})
+	c.Governor = governor.New(w.now, governor.Config{
+		Law: l, Min: 1, Max: governor.DefaultMax, Sensors: sensors{w},
+		Epoch: w.epoch + scale(w.Skew, w.Rand.Float64()), MaxSlowdown: w.MaxSlowdown, Finite: backlog > 0,
+	})
 	w.Clients = append(w.Clients, c)
 	c.Add(backlog)
 	return c
@@ -66,6 +72,10 @@ func (c *Client) end(j *Job) {
 	c.account()
 	c.End(c.world.now, j.task, j.result)
 	c.Stats.Attempts++
+	c.LastEnd = c.world.now
+	if c.Latencies != nil {
+		c.Latencies = append(c.Latencies, j.task.Age(c.world.now))
+	}
 	switch j.result.Outcome {
 	case governor.Succeeded:
 		c.Stats.Succeeded++

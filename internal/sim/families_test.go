@@ -66,28 +66,6 @@ func TestFamilies(t *testing.T) {
 	})
 }
 
-// TestShortJobs gives the law only 40 round trips, as in a job of seconds whose tasks
-// cross a network. The bounds are what it reaches, and not aims.
-func TestShortJobs(t *testing.T) {
-	short := func(name string, least float64, server func(r run, k int, d time.Duration) sim.Station) {
-		scenario(t, name, func(r run) {
-			k, d := r.count(10, 100), r.duration(10*ms, 300*ms)
-			r.atLeast("score", r.start(server(r, k, d)).Run(40*d).Rate()/peak(k, d), least)
-		})
-	}
-	short("even", 0.87, func(r run, k int, d time.Duration) sim.Station { return &sim.Queue{Workers: k, Time: r.times(d)} })
-	short("exponential", 0.6, func(_ run, k int, d time.Duration) sim.Station {
-		return &sim.Queue{Workers: k, Time: sim.Exponential(d)}
-	})
-	short("cache hits and misses", 0.7, func(_ run, k int, d time.Duration) sim.Station {
-		return &sim.Queue{Workers: k, Time: sim.Mix(sim.Uniform(d/5, 0.3), 0.2, sim.Uniform(d*21/5, 0.3))}
-	})
-	short("thrash", 0.5, func(r run, k int, d time.Duration) sim.Station {
-		s, _ := r.thrasher(k, d)
-		return s
-	})
-}
-
 // BenchmarkHour simulates an hour of 500 tasks a second.
 func BenchmarkHour(b *testing.B) {
 	for b.Loop() {

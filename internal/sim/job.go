@@ -32,12 +32,17 @@ func (w *World) launch(c *Client, t governor.Task) {
 		j = new(Job)
 	}
 	*j = Job{client: c, task: t, route: w.Route}
+	if c.Distance > 0 {
+		w.After(c.Distance, func() { j.route[0].arrive(w, j) })
+		return
+	}
 	j.route[0].arrive(w, j)
 }
 
 func (j *Job) fire(w *World) {
 	j.route[0].leave(w, j)
-	if j.route = j.route[1:]; len(j.route) > 0 && j.result.Outcome == governor.Succeeded {
+	j.route = j.route[1:]
+	if len(j.route) > 0 && j.result.Outcome == governor.Succeeded {
 		j.route[0].arrive(w, j)
 		return
 	}

@@ -1,17 +1,25 @@
 package sim
 
-import "time"
+import (
+	"time"
+
+	"github.com/flyball-go/flyball/internal/governor"
+)
 
 // Cap refuses a job while Max others are on the rest of the route.
 type Cap struct {
 	passive
 	Max    int
+	Fails  bool // with a plain error, in place of a refusal
 	inside int
 }
 
 func (c *Cap) arrive(w *World, j *Job) {
 	if c.inside >= c.Max {
 		j.refuse(w, 0)
+		if c.Fails {
+			j.result.Outcome = governor.Failed
+		}
 		return
 	}
 	c.inside++
@@ -52,7 +60,8 @@ func (q *Window) arrive(w *World, j *Job) {
 	if w.now >= q.ends {
 		q.ends, q.used = w.now.Truncate(q.Period)+q.Period, 0
 	}
-	switch q.used++; {
+	q.used++
+	switch {
 	case q.used <= q.Jobs:
 		w.schedule(0, j)
 	case q.Tells:

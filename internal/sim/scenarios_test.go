@@ -88,6 +88,15 @@ func TestQuota(t *testing.T) {
 	}
 }
 
+func TestPlainErrorsPastACap(t *testing.T) {
+	scenario(t, "a cap on connections", func(r run) {
+		k, d := r.count(10, 200), r.duration(5*ms, 50*ms)
+		s := r.start(&sim.Cap{Max: k, Fails: true}, &sim.Delay{Time: r.times(d)}).Run(1000 * d)
+		r.atMost("share that fail", 1-float64(s.Succeeded)/float64(s.Attempts), 0.01)
+		r.atLeast("score", s.Goodput()/peak(k, d), 0.85)
+	})
+}
+
 func TestUnrelatedFailures(t *testing.T) {
 	scenario(t, "30% fail", func(r run) {
 		k, d := r.count(20, 100), r.duration(5*ms, 50*ms)
@@ -162,7 +171,7 @@ func TestChange(t *testing.T) {
 func TestFalsePlateau(t *testing.T) {
 	scenario(t, "twice the rate at 8 times the limit", func(r run) {
 		k, d := r.count(4, 30), r.duration(5*ms, 50*ms)
-		w := r.start(&sim.Crowded{Time: r.times(d), Curve: func(n int) float64 {
+		w := r.startOwn(&sim.Crowded{Time: r.times(d), Curve: func(n int) float64 {
 			x := float64(n) / float64(k)
 			return x / (min(x, 1) + max(0, min((x-6)/2, 1))) // flat from k to 6k
 		}})
@@ -172,13 +181,32 @@ func TestFalsePlateau(t *testing.T) {
 }
 
 func TestBatchingServer(t *testing.T) {
-	scenario(t, "latency rises before it is full", func(r run) {
-		size, call := r.count(16, 256), r.duration(5*ms, 50*ms)
-		each := time.Duration(r.between(0.5, 4) * float64(call) / float64(size))
-		trip := call + call/20 + time.Duration(size)*each
-		w := r.start(&sim.Batcher{Size: size, PerCall: call, PerJob: each})
-		r.atLeast("score", w.Run(500*trip).Rate()/peak(size, trip), 0.9)
-	})
+	for name, start := range map[string]func(run, ...sim.Station) *sim.World{"default slowdown": run.start, "any slowdown": run.startOwn} {
+		scenario(t, name, func(r run) {
+			size, call := r.count(16, 256), r.duration(5*ms, 50*ms)
+			each := time.Duration(r.between(0.5, 4) * float64(call) / float64(size))
+			trip := call + call/20 + time.Duration(size)*each
+			w := start(r, &sim.Batcher{Size: size, PerCall: call, PerJob: each})
+			r.atLeast("score", w.Run(500*trip).Rate()/peak(size, trip), 0.9)
+		})
+	}
+}
+
+// On a soft knee more tasks always bring more throughput, so only the price of slowdown stops the limit.
+func TestMaxSlowdown(t *testing.T) {
+	for _, most := range []float64{1.5, 2, 4} {
+		holdsFor(t, 0.9, fmt.Sprint(most), func(r run) {
+			k, d := r.count(50, 200), r.duration(5*ms, 200*ms)
+			slowdown := func(n float64) float64 { return 1 + n/float64(k) }
+			w := sim.New(r.seed, &sim.Crowded{Time: r.times(d), Curve: func(n int) float64 { return slowdown(float64(n)) }})
+			w.MaxSlowdown = most
+			w.Join(r.law(), sim.Endless)
+			w.Run(300 * d)
+			s := w.Run(300 * d)
+			r.atMost("slowdown", slowdown(s.InFlight()), most)
+			r.atLeast("share of the rate at that slowdown", s.Rate()/peak(k, d)/(1-1/most), 0.6)
+		})
+	}
 }
 
 func TestIdleThenFlood(t *testing.T) {
@@ -197,7 +225,7 @@ func TestIdleThenFlood(t *testing.T) {
 				return limit
 			}
 			early := max(idle(), 2)
-			r.atMost("limit over the demand", float64(early)/float64(burst), 4)
+			r.atMost("limit", float64(early), map[int]float64{1: 4, 6: 32}[burst]) // tasks that wait may take it to the guess
 			r.atMost("growth while idle", float64(idle())/float64(early), 1)
 			c.Add(sim.Endless)
 			r.atLeast("score in the flood", w.Run(300*d).Rate()/peak(k, d), 0.85)

@@ -176,7 +176,8 @@ type Flaky struct {
 
 func (f *Flaky) arrive(w *World, j *Job) {
 	if w.Rand.Float64() < f.Share {
-		if j.result.Outcome = governor.Failed; f.Refuses {
+		j.result.Outcome = governor.Failed
+		if f.Refuses {
 			j.refuse(w, 0)
 			return
 		}

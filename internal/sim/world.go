@@ -19,6 +19,11 @@ type World struct {
 	Clients []*Client
 	Rand    *rand.Rand
 
+	// These apply to the clients that join from now on.
+	MaxSlowdown float64
+	Skew        time.Duration // the most that their clocks differ by
+
+	epoch  time.Duration // the Unix time at which it began
 	now    time.Duration
 	events []event // a binary heap
 	serial uint64  // breaks ties in the order of scheduling
@@ -27,7 +32,9 @@ type World struct {
 
 // New returns a world with two cores and no limit on memory.
 func New(seed uint64, route ...Station) *World {
-	return &World{Route: route, Machine: Machine{Cores: 2}, Rand: rand.New(rand.NewPCG(seed, 0))}
+	const century = 100 * 365 * 24 * time.Hour
+	r := rand.New(rand.NewPCG(seed, 0))
+	return &World{Route: route, Machine: Machine{Cores: 2}, Rand: r, epoch: time.Duration(r.Int64N(int64(century)))}
 }
 
 // Now is the simulated time.
@@ -37,7 +44,7 @@ func (w *World) Now() time.Duration { return w.now }
 func (w *World) Run(d time.Duration) Stats {
 	for _, c := range w.Clients {
 		c.account()
-		c.Stats = Stats{Took: d}
+		c.Stats, c.Latencies = Stats{Took: d}, c.Latencies[:0]
 	}
 	end := w.now + d
 	for len(w.events) > 0 && w.events[0].at <= end {

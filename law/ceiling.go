@@ -1,0 +1,39 @@
+package law
+
+// A ceiling keeps the search under the number of calls that a server will take at once.
+type ceiling struct {
+	limit int   // 0 for none
+	step  int   // its latest rise
+	done  int64 // successes when it last moved
+}
+
+func (c *ceiling) within(o Observation) int {
+	if c.limit == 0 {
+		return o.Max
+	}
+	return clamp(c.limit, o.Min, o.Max)
+}
+
+func (c *ceiling) lower(o Observation, s *search, limit int, reason string) Decision {
+	*c = ceiling{limit: clamp(limit, o.Min, o.Limit), done: o.Done}
+	return s.moveTo(o, c.limit, c.within(o), reason)
+}
+
+// isDueToRise waits for the calm after a refusal, and for a round trip after a rise.
+func (c *ceiling) isDueToRise(o Observation, calm float64) bool {
+	if c.step > 0 {
+		calm = 0
+	}
+	return c.limit > 0 && c.limit < o.Max && float64(o.Done-c.done) >= max(calm, float64(c.limit))
+}
+
+// rise lets in one more task, and then twice as many each time that none is refused. A
+// ceiling that has doubled no longer holds.
+func (c *ceiling) rise(o Observation, s *search) Decision {
+	limit := c.limit + max(2*c.step, 1)
+	*c = ceiling{limit: limit, step: limit - c.limit, done: o.Done}
+	if c.step > limit/2 || c.step > guess {
+		c.limit = 0
+	}
+	return s.moveTo(o, limit, c.within(o), "no refusals lately")
+}

@@ -1,0 +1,126 @@
+package law
+
+import "math"
+
+const (
+	// homeMemory is the round trips for which home is remembered. More measures it more
+	// closely, and is slower to follow a drift.
+	homeMemory = 24
+
+	// Home is measured afresh once work has come back to refill times what it was. Less forgets
+	// it for a ripple in the demand.
+	refill = 1.5
+
+	// Tasks that fill cutLoad of the cores, and outnumber those by spareTasks, are tried with fewer
+	// even if no queue shows: uneven work hides it. Less of either spends more time under the knee.
+	cutLoad    = 0.4
+	spareTasks = 1.5
+
+	// farStep is the rise that looks past a plateau. Less misses a second one; more slows the
+	// server more while it lasts.
+	farStep = 3 * doubling
+)
+
+const (
+	lookingUp   = "looking for spare capacity"
+	lookingDown = "checking that the limit is needed"
+	notBound    = "the limit is not holding work back"
+	failing     = "most tasks are failing"
+)
+
+// holding is the state of staying at home.
+type holding struct{}
+
+func (holding) observe(s *search, o Observation) string {
+	switch {
+	case s.gauge.hasDrained(o):
+		s.gauge.endDrain()
+		return measuring
+	case s.hasChanged(o):
+		return s.answerChange(o)
+	case s.isTimeToRise(o):
+		return s.riseTogether(o)
+	case !s.gauge.isFull(o):
+		return ""
+	}
+	m := s.gauge.endRound(o)
+	s.learnHome(m)
+	switch {
+	case !o.Bound:
+		return notBound
+	case s.usual.mostlyFails():
+		return failing
+	case !s.usual.isSettled() && !s.schedule.isLeapDue():
+		return measuring
+	}
+	s.floor.noteRate(s.usual)
+	s.schedule.pass(m.trips)
+	s.neighbours.noteHome(s.usual, s.floor.isFree(o, s.usual))
+	return s.tryWhatIsDue(o)
+}
+
+func (s *search) learnHome(m sample) {
+	if m.inFlight > refill*s.usual.inFlight {
+		s.usual = sample{}
+	}
+	if m.isSettled() || !s.usual.isSettled() {
+		s.usual = s.usual.add(m, homeMemory)
+	}
+	s.floor.lower(s.usual)
+}
+
+// tryWhatIsDue starts the trial that is due at once, or else the one that the queue suggests.
+func (s *search) tryWhatIsDue(o Observation) string {
+	next, queue, isFree := s.schedule.next, s.floor.queue(s.usual), s.floor.isFree(o, s.usual)
+	s.schedule.next = 0
+	switch {
+	case next < 0:
+		return s.try(o, trial{step: min(next, -queue/2)}, lookingDown)
+	case next > 0 && isFree:
+		if s.neighbours.company == crowded {
+			next = min(next, largestStep)
+		}
+		return s.rise(o, next, lookingUp)
+	case s.schedule.cut.isDue() && s.mayCut(o):
+		return s.try(o, trial{step: -max(trialStep(s.usual), queue/2)}, lookingDown)
+	case !s.schedule.rise.isDue(), !isFree, s.limit >= s.mostUseful():
+		return "holding"
+	case s.schedule.isFarLookDue() && s.mayLookFar(o):
+		s.schedule.lookedFar = s.schedule.calm
+		return s.try(o, trial{step: farStep}, "looking past the plateau")
+	}
+	return s.try(o, trial{step: trialStep(s.usual)}, lookingUp)
+}
+
+// mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.
+func (s *search) mayCut(o Observation) bool {
+	m := s.usual
+	if m.load >= cutLoad && s.home > m.load*o.Cores+spareTasks {
+		return true
+	}
+	isOwnQueue := s.neighbours.company != crowded || isOwnServer(o, m)
+	return isOwnQueue && s.floor.queue(m) > keptQueue(s.home, m.spread)
+}
+
+func (s *search) mayLookFar(o Observation) bool {
+	return allowance(o, s.usual) >= farStep && !o.Awaited && !s.usual.isBusy()
+}
+
+// mostUseful is the highest limit worth trying. Tasks that use the CPU can't gain much
+// beyond filling it, though they do wait for each other on the way.
+func (s *search) mostUseful() int {
+	return int(math.Min(float64(s.ceiling), s.home/square(s.usual.load)))
+}
+
+// leaveHome enters a state at another limit, unless the bounds leave none.
+func (s *search) leaveHome(o Observation, next state, limit int, reason string) string {
+	limit = min(limit, max(s.mostUseful(), s.homeLimit()))
+	s.schedule.next, s.schedule.way(limit > s.homeLimit()).rested = 0, 0
+	if clamp(limit, o.Min, s.ceiling) == s.homeLimit() {
+		s.goHome(o)
+		return reason
+	}
+	s.set(o, limit)
+	s.state = next
+	return reason
+}

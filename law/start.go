@@ -1,0 +1,109 @@
+package law
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// firstLimit is where a job starts. Higher swamps a server that can take only two
+	// or three calls before anything is known.
+	firstLimit = 2
+
+	// guess is the pool that a person would choose for tasks that wait. The limit goes
+	// there without evidence, and no further.
+	guess = 32
+
+	// usualLook is how long the first tasks have to end before the limit goes to the
+	// guess. Shorter swamps small, quick servers; longer delays every slow job.
+	usualLook = 20 * time.Millisecond
+
+	// A job of a known size looks for as long as it can earn back: lookPerPool for each pool's
+	// worth of tasks, up to longestLook.
+	lookPerPool = 600 * time.Microsecond
+	longestLook = 2 * usualLook
+
+	// Later looks last for a quarter of the wait so far. More notices idle cores later.
+	looksPerWait = 4
+
+	// A task that uses under waitingShare of a core is one that waits. Higher holds tasks
+	// that compute to the guess, on a machine with more cores than that.
+	waitingShare = 0.5
+
+	// nearlyOne is the room for a task that counts as enough, since a reading of the CPU is
+	// inexact. Lower starts more tasks than there are cores.
+	nearlyOne = 0.9
+
+	// stepFromGuess is the first rise from the guess. Larger climbs sooner, and costs far
+	// more on a slow server that the guess has already swamped.
+	stepFromGuess = 0.4
+)
+
+// starting is the state until a round trip has been measured. It goes by the CPU alone.
+type starting struct{}
+
+func (s *search) start(o Observation) string {
+	s.state = starting{}
+	limit := firstLimit
+	if o.CPU > 0 { // the work has begun on one core, and only computes
+		limit = int(math.Ceil(o.Cores))
+	}
+	s.set(o, limit)
+	return "starting"
+}
+
+func (starting) observe(s *search, o Observation) string {
+	if s.gauge.isFull(o) {
+		return s.firstSample(o)
+	}
+	if o.Ended.Tasks > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
+		return ""
+	}
+	limit := min(blindLimit(o), s.ceiling)
+	switch {
+	case limit > s.limit:
+		s.set(o, limit)
+		return "no task has ended, and cores are idle"
+	case s.limit < guess: // look at the CPU afresh
+		return "no task has ended, and the cores are busy"
+	}
+	return ""
+}
+
+// look is how long to watch the CPU before acting on it.
+func look(o Observation) time.Duration {
+	look := usualLook
+	if o.Finite {
+		pools := (o.Running + o.Waiting + guess - 1) / guess
+		look = min(time.Duration(pools), longestLook/lookPerPool) * lookPerPool
+	}
+	return max(look, o.Quiet/looksPerWait)
+}
+
+// blindLimit is the most tasks to run while none ends: as many as fill the cores, up to the guess.
+// Only tasks that compute go past that, on a machine with more cores.
+func blindLimit(o Observation) int {
+	most := float64(guess)
+	if o.CPU >= waitingShare*float64(o.Running) {
+		most = max(most, o.Cores)
+	}
+	if load := loadOf(o); load > 0 {
+		most = min(most, float64(o.Running)/load)
+	}
+	return int(most + 1 - nearlyOne)
+}
+
+// firstSample ends the start, and begins the climb.
+func (s *search) firstSample(o Observation) string {
+	m := s.gauge.endRound(o)
+	s.floor.lower(m)
+	s.moveHome(float64(s.limit), m)
+	first := climb{step: largestLeap}
+	if s.limit > firstLimit {
+		first = climb{step: stepFromGuess, fromGuess: true}
+	}
+	if !o.Bound {
+		return s.awaitWork(o, first.step)
+	}
+	return s.leap(o, first, "climbing")
+}
