@@ -9,6 +9,7 @@
 // Usage:
 //
 //	go run . [flags]            the workload families (-quick takes about two minutes)
+//	go run . backfill [flags]   a backfill beside another client of PostgreSQL
 //	go run . explain [flags]    flyball explain on a log of 1 GB
 //	go run . fleet [flags]      workers that share a queue
 //	go run . grain [flags]      small work, pipelines and batches
@@ -16,6 +17,7 @@
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
 //	go run . postgres [flags]   a bulk load into PostgreSQL
 //	go run . published [flags]  the published experiments, rerun
+//	go run . replicas [flags]   processes that share one server
 //	go run . shed [flags]       a server offered three times its capacity
 //	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
@@ -34,6 +36,7 @@ import (
 )
 
 var commands = map[string]func(args []string) error{
+	"backfill":  backfillCommand,
 	"explain":   explainCommand,
 	"fleet":     fleetCommand,
 	"grain":     grainCommand,
@@ -41,6 +44,7 @@ var commands = map[string]func(args []string) error{
 	"nginx":     nginxCommand,
 	"postgres":  postgresCommand,
 	"published": publishedCommand,
+	"replicas":  replicasCommand,
 	"shed":      shedCommand,
 	"shell":     shellCommand,
 	"short":     shortCommand,
@@ -49,9 +53,11 @@ var commands = map[string]func(args []string) error{
 
 // children are the commands that this program runs for itself.
 var children = map[string]func(args []string) error{
+	backfillChildName:  answer(backfillChild),
 	childCommandName:   childCommand,
 	hogChildName:       hogChild,
 	publishedChildName: answer(publishedChild),
+	replicaChildName:   answer(replicaChild),
 	shedChildName:      shedChild,
 	streamChildName:    answer(streamChild),
 }
