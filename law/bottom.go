@@ -122,7 +122,7 @@ func (d *dip) knee(n *neighbours, o Observation, bottom sample) float64 {
 	knee := d.levels[0].limit
 	for _, l := range d.levels {
 		queue, noise := n.fall(l.sample, bottom)
-		excess := queue - noise - kept*(keptQueue(l.limit, bottom.spread)+leeway(o))
+		excess := queue - noise - runQueue(o, l.sample) - kept*(keptQueue(l.limit, bottom.spread)+leeway(o))
 		if excess <= 0 {
 			return max(knee, l.limit)
 		}

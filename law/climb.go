@@ -30,7 +30,7 @@ const (
 	// small servers; less lets noise end the climb.
 	mostDoubt      = 0.35
 	smallLeapDoubt = 1.6
-	busyDoubt      = 0.7
+	busyDoubt      = 0.2
 
 	// overdue is the round trips that a rise has to show its first one. Waiting longer keeps a
 	// swamped server swamped; less gives up on uneven tasks. New tasks on a busy CPU get
@@ -46,6 +46,10 @@ const (
 	// knee is placed within a leap. More lands further past the knee of a queue; less lands
 	// short of the peak of a server that thrashes.
 	thrashing = 0.5
+
+	// At full load, busyKept of the rest of that leap is kept too, since warming up has hidden some of
+	// its gain. Less leaves cores idle; more holds more memory.
+	busyKept = 0.7
 
 	// refinement is the size of the cut that is tried after a climb, as a share of its last leap.
 	// More finds the peak of a server that thrashes sooner, and costs more on a queue.
@@ -120,7 +124,7 @@ func (c climb) nextStep(o Observation, v comparison) float64 {
 	if v.isStraight() {
 		step = min(leapGrowth*c.step, largestLeap)
 	}
-	if v.high.inFlight < guess {
+	if v.high.inFlight < guess && !o.Awaited { // a server's own clients would pay for a bold leap
 		return max(step, smallestLeap)
 	}
 	// reach is the step that would use a share of the allowance, if the last one slowed tasks by moved.
@@ -147,8 +151,12 @@ func (c climb) overshot(s *search, o Observation, v comparison, reason string) s
 	}
 	// On a plain queue the knee would be as far along the step as its elasticity.
 	along := clamp((v.elasticity+thrashing)/(1+thrashing), 0, 1)
+	along += (1 - along) * busyKept * v.high.load
 	s.moveHome(float64(s.limit)*math.Exp((along-1)*v.step), sample{})
-	s.schedule.next, s.schedule.rise, s.schedule.cut = -refinement*v.step, turn{}, turn{}
+	s.schedule.rise, s.schedule.cut = turn{}, turn{}
+	if !v.high.isBusy() { // otherwise so small a cut is lost in the noise
+		s.schedule.next = -refinement * v.step
+	}
 	s.goHome(o)
 	return reason
 }

@@ -59,7 +59,7 @@ const (
 
 // A dipPlan says how often and how deeply to dip.
 type dipPlan struct {
-	periods   time.Duration // of the shortest kind, from one dip to the next
+	periods   float64 // of the shortest kind, from one dip to the next
 	leastStep float64
 }
 
@@ -102,12 +102,10 @@ func jointStep(m sample) float64 {
 
 func shortestPeriod(m sample) time.Duration {
 	trips := powerOfTwo(min(periodTrips*m.trip*m.roundTrips()*float64(time.Second), longestPeriod))
-	return max(trips, 2*shortestMove)
+	return max(time.Duration(trips), 2*shortestMove)
 }
 
-func powerOfTwo(atLeast float64) time.Duration {
-	return time.Duration(math.Exp2(math.Ceil(math.Log2(max(atLeast, 1)))))
-}
+func powerOfTwo(atLeast float64) float64 { return math.Exp2(math.Ceil(math.Log2(max(atLeast, 1)))) }
 
 // periodAt returns when the period began, and whether a move that began then can still be joined.
 func periodAt(clock, period time.Duration, m sample) (began time.Duration, inTime bool) {
@@ -128,11 +126,11 @@ func (s *search) dipPlan(o Observation) dipPlan {
 }
 
 func (s *search) dipPeriod(o Observation) time.Duration {
-	period := shortestPeriod(s.gauge.latest) * s.dipPlan(o).periods
+	periods := s.dipPlan(o).periods
 	if s.neighbours.isSurelyAlone() {
-		period *= min(powerOfTwo(fewTasks/s.home), usualPeriods)
+		periods *= min(powerOfTwo(fewTasks/s.home), usualPeriods)
 	}
-	return period
+	return time.Duration(periods) * shortestPeriod(s.gauge.latest)
 }
 
 func (s *search) isTimeToDip(o Observation) bool {
@@ -144,7 +142,7 @@ func (s *search) isTimeToDip(o Observation) bool {
 	switch {
 	case !o.Bound, s.gauge.rounds < youngRounds, s.schedule.isLeapDue():
 		return false
-	case m.mostlyFails(), s.usual.mostlyFails(), isOwnServer(o, m):
+	case m.mostlyFails(), s.usual.mostlyFails(), isOwnServer(o, m), isOwnServer(o, s.usual):
 		return false
 	}
 	began, inTime := periodAt(o.Clock, s.dipPeriod(o), m)
@@ -176,7 +174,7 @@ func (s *search) presentHome() sample {
 func (s *search) risePeriod() time.Duration {
 	period := usualPeriods * shortestPeriod(s.usual)
 	share := jointTime(s.usual) / period.Seconds()
-	return period * min(powerOfTwo(s.clock.riseLoss*share/trialCost), usualPeriods)
+	return period * time.Duration(min(powerOfTwo(s.clock.riseLoss*share/trialCost), usualPeriods))
 }
 
 // isTimeToRise is for a limiter that has too much queue to rise alone, and not too much to rise.

@@ -23,7 +23,7 @@ const (
 	// counts for as much as the measurement is in doubt, with an error of expectedNoise. Expecting
 	// more, or more surely, lets the limit drift up where there is much noise.
 	hopelessQueue = 1.5
-	idleCores     = 0.4
+	idleCores     = 0.15
 	expectedNoise = 0.6
 
 	// sure is the standard errors by which an elasticity must beat the price, or miss it, for a

@@ -11,9 +11,10 @@ const (
 	// it for a ripple in the demand.
 	refill = 1.5
 
-	// Tasks that fill cutLoad of the cores, and outnumber those by spareTasks, are tried with fewer
-	// even if no queue shows: uneven work hides it. Less of either spends more time under the knee.
-	cutLoad    = 0.4
+	// Tasks that fill the cores, or spend computing of their time on them, are tried with fewer once
+	// they outnumber the busy cores by spareTasks: uneven work hides that queue. Less of either spends
+	// more time under the knee.
+	computing  = 0.25
 	spareTasks = 1.5
 
 	// farStep is the rise that looks past a plateau. Less misses a second one; more slows the
@@ -95,11 +96,12 @@ func (s *search) tryWhatIsDue(o Observation) string {
 // mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.
 func (s *search) mayCut(o Observation) bool {
 	m := s.usual
-	if m.load >= cutLoad && s.home > m.load*o.Cores+spareTasks {
+	busy := m.load * o.Cores
+	if needsCores := m.load >= fullLoad || busy >= computing*s.home; needsCores && s.home > busy+spareTasks {
 		return true
 	}
 	isOwnQueue := s.neighbours.company != crowded || isOwnServer(o, m)
-	return isOwnQueue && s.floor.queue(m) > keptQueue(s.home, m.spread)
+	return isOwnQueue && s.floor.queue(m) > keptQueue(s.home, m.spread)+runQueue(o, m)
 }
 
 func (s *search) mayLookFar(o Observation) bool {

@@ -31,9 +31,9 @@ const (
 	unevenQueue = 0.05
 	mostUneven  = 3
 
-	// At full load busyQueue more is put down to the scheduler. Less stops a climb that the CPU
-	// has only delayed.
-	busyQueue = 0.5
+	// At full load a queue of busyQueue is put down to the scheduler. Less cuts a limit that the CPU
+	// has only delayed; more hides a server's queue from a busy client.
+	busyQueue = 0.8
 
 	// Slowdown becomes free as the load on this process's cores goes from ownBottleneck to
 	// full, since tasks then wait only for each other. Lower takes a server's queue for ours.
@@ -86,8 +86,11 @@ func keptQueue(limit float64, s spread) float64 {
 	return shortQueue + unevenQueue*min(s.variance, mostUneven) + smallShare/math.Sqrt(limit) + spareTask/limit
 }
 
+// runQueue is the slowdown in m that is put down to waiting for this process's own cores.
+func runQueue(o Observation, m sample) float64 { return busyQueue * m.load * strictness(o) }
+
 // isFree reports that m has too little queue to harm anyone, so a rise need not wait for
 // other limiters.
 func (f *floor) isFree(o Observation, m sample) bool {
-	return f.queue(m) < keptQueue(m.inFlight, m.spread)*generosity(o, m)+leeway(o)+busyQueue*m.load
+	return f.queue(m) < keptQueue(m.inFlight, m.spread)*generosity(o, m)+leeway(o)+runQueue(o, m)
 }

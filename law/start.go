@@ -75,7 +75,7 @@ func look(o Observation) time.Duration {
 	look := usualLook
 	if o.Finite {
 		pools := (o.Running + o.Waiting + guess - 1) / guess
-		look = min(time.Duration(pools), longestLook/lookPerPool) * lookPerPool
+		look = time.Duration(min(pools, int(longestLook/lookPerPool))) * lookPerPool
 	}
 	return max(look, o.Quiet/looksPerWait)
 }

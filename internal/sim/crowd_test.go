@@ -76,7 +76,7 @@ func TestCrowd(t *testing.T) {
 
 func TestBystanders(t *testing.T) {
 	for name, join := range map[string]func(r run, w *sim.World, k int, d time.Duration) *sim.Client{
-		"users": func(r run, w *sim.World, k int, d time.Duration) *sim.Client {
+		"users": func(_ run, w *sim.World, k int, d time.Duration) *sim.Client {
 			c, gaps := w.Join(law.Fixed(1<<13), 0), sim.Exponential(d*10/time.Duration(6*k))
 			var arrive func()
 			arrive = func() {
