@@ -3,7 +3,7 @@ module github.com/flyball-go/flyball/flyprom
 go 1.26.0
 
 require (
-	github.com/flyball-go/flyball v0.0.0-20261229174923-c67dd2e99037
+	github.com/flyball-go/flyball v0.0.0-20261230024123-81636f91cba2
 	github.com/prometheus/client_golang v1.21.1
 )
 
