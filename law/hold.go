@@ -11,11 +11,11 @@ const (
 	// it for a ripple in the demand.
 	refill = 1.5
 
-	// Tasks that fill the cores, or spend computing of their time on them, are tried with fewer once
+	// Tasks that fill the cores, or compute for computingShare of their time, are tried with fewer once
 	// they outnumber the busy cores by spareTasks: uneven work hides that queue. Less of either spends
 	// more time under the knee.
-	computing  = 0.25
-	spareTasks = 1.5
+	computingShare = 0.25
+	spareTasks     = 1.5
 
 	// farStep is the rise that looks past a plateau. Less misses a second one; more slows the
 	// server more while it lasts.
@@ -97,7 +97,7 @@ func (s *search) tryWhatIsDue(o Observation) string {
 func (s *search) mayCut(o Observation) bool {
 	m := s.usual
 	busy := m.load * o.Cores
-	if needsCores := m.load >= fullLoad || busy >= computing*s.home; needsCores && s.home > busy+spareTasks {
+	if needsCores := m.load >= fullLoad || busy >= computingShare*s.home; needsCores && s.home > busy+spareTasks {
 		return true
 	}
 	isOwnQueue := s.neighbours.company != crowded || isOwnServer(o, m)
