@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/signal"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/flyball-go/flyball/bench/internal/postgres"
 )
 
 const backfillUsage = `go run . backfill [flags]
@@ -30,23 +26,16 @@ const (
 	clientPause   = 10 * time.Millisecond
 )
 
-func backfillCommand(args []string) (err error) {
+func backfillCommand(args []string) error {
 	fs := newFlags(backfillUsage)
 	length := fs.duration("time", 15*time.Second, time.Second, time.Hour, "how long each run lasts")
 	fs.parse(args)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	server, err := postgres.Start(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, server.Stop()) }()
-	client, err := pgx.Connect(ctx, server.URL)
-	if err != nil {
-		return err
-	}
-	defer client.Close(ctx)
+	return withPostgres(func(ctx context.Context, url string, client *pgx.Conn) error {
+		return compareBackfills(ctx, url, client, *length)
+	})
+}
 
+func compareBackfills(ctx context.Context, url string, client *pgx.Conn, length time.Duration) error {
 	t := table{{"backfill", "rows a second", "client's median", "client's p99"}}
 	measure := func(name string, backfill func() (int64, error)) error {
 		if err := fillTable(ctx, client); err != nil {
@@ -59,7 +48,7 @@ func backfillCommand(args []string) (err error) {
 			statements, err = backfill()
 			ended <- err
 		}()
-		took, err := timeQueries(ctx, client, *length)
+		took, err := timeQueries(ctx, client, length)
 		err = errors.Join(err, <-ended)
 		rate := float64(statements*backfillRange) / length.Seconds()
 		t.add(name, number("%.0f", rate), nanoseconds(median(took)), nanoseconds(quantile(took, 0.99)))
@@ -69,7 +58,7 @@ func backfillCommand(args []string) (err error) {
 		return err
 	}
 	for _, limit := range []int{0, 2, guessedPool} {
-		n := neighbour{URL: server.URL, Limit: limit, Length: *length}
+		n := neighbour{URL: url, Limit: limit, Length: length}
 		if err := measure(n.name(), func() (int64, error) { return n.spawn(backfillChildName) }); err != nil {
 			return err
 		}

@@ -45,13 +45,20 @@ var loads = []load{
 	}},
 }
 
-func postgresCommand(args []string) (err error) {
+func postgresCommand(args []string) error {
 	fs := newFlags(postgresUsage)
 	reps := fs.count("reps", 5, "turns of each contender; the median is kept")
 	fs.parse(args)
 	if err := capMemory(); err != nil {
 		return err
 	}
+	return withPostgres(func(ctx context.Context, url string, admin *pgx.Conn) error {
+		return raceLoads(ctx, url, admin, *reps)
+	})
+}
+
+// withPostgres starts a server, calls use with a connection to it, and stops it, also on an interrupt.
+func withPostgres(use func(ctx context.Context, url string, conn *pgx.Conn) error) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	server, err := postgres.Start(ctx)
@@ -59,19 +66,23 @@ func postgresCommand(args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Stop()) }()
-	admin, err := pgx.Connect(ctx, server.URL)
+	conn, err := pgx.Connect(ctx, server.URL)
 	if err != nil {
 		return err
 	}
-	defer admin.Close(ctx)
+	defer conn.Close(ctx)
+	return use(ctx, server.URL, conn)
+}
+
+func raceLoads(ctx context.Context, url string, admin *pgx.Conn, reps int) error {
 	// The index is not unique, so that a row stored twice is counted and not refused.
 	if _, err := admin.Exec(ctx, "CREATE TABLE t (id bigint, note text); CREATE INDEX ON t (id)"); err != nil {
 		return err
 	}
-	card := &scorecard{reps: *reps}
+	card := &scorecard{reps: reps}
 	return card.run(collect(loads, func(l load) row {
 		return row{l.name, func() error {
-			h, err := l.heat(ctx, server.URL, admin)
+			h, err := l.heat(ctx, url, admin)
 			if err != nil {
 				return err
 			}
