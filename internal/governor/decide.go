@@ -13,11 +13,11 @@ func (g *Governor) consult(now time.Duration) {
 		g.guard(now)
 	}
 	typical := g.recent.typical()
-	g.round.pass(now, g.running-g.stuck.tasks)
+	g.round.pass(now, g.active())
 	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.ceiling()
 	o.MaxSlowdown, o.Finite, o.Awaited = g.MaxSlowdown, g.Finite, g.Awaited
-	o.Running, o.Waiting = g.running-g.stuck.tasks, g.waiting
+	o.Running, o.Waiting = g.active(), g.waiting
 	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
 	if g.running > 0 {
 		o.Quiet = now - g.progress

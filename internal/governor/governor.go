@@ -126,7 +126,7 @@ func (g *Governor) Admits(now time.Duration) bool {
 func (g *Governor) Lends(now time.Duration) bool { return now >= g.pacer.next }
 
 func (g *Governor) hasRoom() bool {
-	return g.running-g.stuck.tasks < g.limit || g.stuck.burst > 0
+	return g.active() < g.limit || g.stuck.burst > 0
 }
 
 // Hold notes how many tasks were left waiting once all that could start had.
@@ -167,7 +167,7 @@ func (g *Governor) Start(now time.Duration) Task {
 			g.guard(now)
 		}
 	}
-	g.round.pass(now, g.running-g.stuck.tasks)
+	g.round.pass(now, g.active())
 	g.running++
 	g.memory.peak = max(g.memory.peak, g.running)
 	g.stuck.burst = max(g.stuck.burst-1, 0)
@@ -190,7 +190,7 @@ func (g *Governor) Bequeath(lender, borrower *Task) {
 
 func (g *Governor) note(now time.Duration) Task {
 	g.pacer.started(now, g.decision.Pace, g.decision.Strict)
-	met := g.running - g.stuck.tasks
+	met := g.active()
 	return Task{
 		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
 		full: met >= g.limit-g.limit/4 || g.decision.Pace > 0,
@@ -200,7 +200,7 @@ func (g *Governor) note(now time.Duration) Task {
 // End notes the end of a task. It reports whether the task was refused under a
 // limit that has now been lowered, which makes the refusal the law's own doing.
 func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
-	g.round.pass(now, g.running-g.stuck.tasks)
+	g.round.pass(now, g.active())
 	if !t.borrowed {
 		g.running--
 		if t.stalls != g.stuck.stalls {

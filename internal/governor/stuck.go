@@ -26,3 +26,6 @@ func (s *stuck) check(now, progress time.Duration, running int) {
 	s.tasks, s.burst, s.at = running, running, now
 	s.stalls++
 }
+
+// active is the tasks in flight, but for those that are taken to be stuck.
+func (g *Governor) active() int { return g.running - g.stuck.tasks }
