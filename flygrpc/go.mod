@@ -3,7 +3,7 @@ module github.com/flyball-go/flyball/flygrpc
 go 1.26.0
 
 require (
-	github.com/flyball-go/flyball v0.0.0-20261230025049-a1466f29ab4e
+	github.com/flyball-go/flyball v0.0.0-20261230025409-9c0ecb2c9053
 	google.golang.org/grpc v1.81.1
 	google.golang.org/protobuf v1.36.11
 )
