@@ -6,7 +6,7 @@ require (
 	github.com/alitto/pond/v2 v2.7.1
 	github.com/destel/rill v0.9.0
 	github.com/failsafe-go/failsafe-go v0.9.8
-	github.com/flyball-go/flyball v0.0.0-20261230025052-c2ae2bb2ca04
+	github.com/flyball-go/flyball v0.0.0-20261230025412-b7b6076a355c
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/panjf2000/ants/v2 v2.12.1
 	github.com/platinummonkey/go-concurrency-limits v1.0.2
