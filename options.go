@@ -2,11 +2,13 @@ package flyball
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/config"
 	"github.com/flyball-go/flyball/internal/engine"
 	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -78,6 +80,14 @@ func WithMemoryLimit(bytes int64) Option {
 func WithMaxSlowdown(factor float64) Option {
 	return config.Require(factor > 1, "must be above 1",
 		config.Tuning("WithMaxSlowdown", func(c *gate.Config) { c.MaxSlowdown = factor }))
+}
+
+// WithRate allows at most n starts in any stretch of per, evenly spread, for a quota
+// that you know. Retries count, and so does each call of a [Batch], [Range] or [Reduce].
+// The limit is still tuned beneath it.
+func WithRate(n float64, per time.Duration) Option {
+	return config.Require(n > 0 && !math.IsInf(n, 1) && per > 0, "needs a positive number and time",
+		config.Tuning("WithRate", func(c *gate.Config) { c.Rate = governor.Rate{N: n, Per: per} }))
 }
 
 // WithName names a limiter or a stage, in its stats, events and recordings.

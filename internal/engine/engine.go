@@ -81,6 +81,9 @@ func (e *engine) startPool(ctx context.Context) {
 		c.Computing, c.Finite = e.cheap, e.finite
 		e.gate = gate.New(c)
 	}
+	if e.gate.HasRate() && !e.whole {
+		e.sizer = fixedSizer(1)
+	}
 	e.pool = gate.NewPool(ctx, e.gate, e.ceiling(), e)
 }
 

@@ -31,7 +31,7 @@ var pinnedAtStart = sync.OnceValue(func() bool {
 
 // untuned reports whether the choice of concurrency is wholly flyball's.
 func (s *Settings) untuned() bool {
-	return !pinnedAtStart() && s.Shared == nil && s.Gate.NewLaw == nil && s.Gate.Min <= 1
+	return !pinnedAtStart() && s.Shared == nil && s.Gate.NewLaw == nil && s.Gate.Min <= 1 && s.Gate.Rate.N == 0
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

@@ -18,6 +18,7 @@ type Config struct {
 	Min, Max    int
 	NewLaw      func() law.Law
 	MemoryLimit int64
+	Rate        governor.Rate
 
 	// See governor.Config.
 	Host                                  governor.Host
@@ -46,6 +47,7 @@ func New(c Config) *Gate {
 		Max:         cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),
 		Sensors:     process{c.MemoryLimit, c.Light, &g.clock},
 		Host:        c.Host,
+		Rate:        c.Rate,
 		Epoch:       time.Duration(epoch.UnixNano()),
 		Insistent:   c.Insistent,
 		Computing:   c.Computing,

@@ -89,6 +89,9 @@ func (g *Gate) Typical() time.Duration {
 	return g.gov.Typical()
 }
 
+// HasRate reports whether the user has bounded the starts, so that each item must be one.
+func (g *Gate) HasRate() bool { return g.gov.Rate.N > 0 }
+
 // setWant keeps c in line for as long as it wants slots.
 func (g *Gate) setWant(c *claim, want int) {
 	g.waiting += want - c.want

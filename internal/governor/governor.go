@@ -20,6 +20,7 @@ const DefaultMax = 8192
 type Config struct {
 	Law      law.Law
 	Min, Max int
+	Rate     Rate // the zero value for none
 	Sensors  Sensors
 	Host     Host          // if it is set, it is read in place of Sensors
 	Epoch    time.Duration // the Unix time at which the governor's time is 0
@@ -66,11 +67,13 @@ type Governor struct {
 	memory  memoryGuard
 	pacer   pacer
 	stuck   stuck
+
+	metronome metronome
 }
 
 // New returns a governor at its law's first limit.
 func New(now time.Duration, c Config) *Governor {
-	g := &Governor{Config: c, began: now, progress: now, held: never}
+	g := &Governor{Config: c, began: now, progress: now, held: never, metronome: newMetronome(c.Rate)}
 	g.pacer.next, g.pacer.paused = never, never
 	g.cpu.sensor = c.Sensors
 	if c.Host != nil {
@@ -123,7 +126,7 @@ func (g *Governor) Admits(now time.Duration) bool {
 }
 
 // Lends reports whether a task may start in the slot of another.
-func (g *Governor) Lends(now time.Duration) bool { return now >= g.pacer.next }
+func (g *Governor) Lends(now time.Duration) bool { return now >= g.nextStart() }
 
 func (g *Governor) hasRoom() bool {
 	return g.active() < g.limit || g.stuck.burst > 0
@@ -133,9 +136,8 @@ func (g *Governor) hasRoom() bool {
 func (g *Governor) Hold(now time.Duration, waiting int) {
 	g.catchUp(now)
 	g.waiting = waiting
-	if waiting > 0 {
-		g.held = now
-	} else {
+	g.noteHeld(now)
+	if waiting == 0 {
 		g.stuck.burst = 0
 		if g.running == 0 {
 			g.memory.reserve(0)
@@ -190,6 +192,7 @@ func (g *Governor) Bequeath(lender, borrower *Task) {
 
 func (g *Governor) note(now time.Duration) Task {
 	g.pacer.started(now, g.decision.Pace, g.decision.Strict)
+	g.metronome.started(now)
 	met := g.active()
 	return Task{
 		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
@@ -208,9 +211,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		}
 	}
 	g.progress = now
-	if g.waiting > 0 {
-		g.held = now
-	}
+	g.noteHeld(now)
 	items, lost := max(r.Items, 1), 0
 	if r.Outcome != Succeeded {
 		lost = 1
@@ -256,9 +257,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 
 // Tick lets the governor act when no task ends. Call it at the time Wake gives.
 func (g *Governor) Tick(now time.Duration) {
-	if g.waiting > 0 {
-		g.held = now
-	}
+	g.noteHeld(now)
 	g.consult(now)
 	if g.Insistent && g.waiting > 0 {
 		g.stuck.check(now, g.progress, g.running)
@@ -272,11 +271,11 @@ func (g *Governor) Wake(now time.Duration) time.Duration {
 	if g.Insistent {
 		wait = min(wait, stuckAfter/4)
 	}
-	if g.pacer.next > now {
+	if next := g.nextStart(); next > now {
 		if g.running == 0 {
-			return g.pacer.next
+			return next
 		}
-		return min(now+wait, g.pacer.next)
+		return min(now+wait, next)
 	}
 	return now + wait
 }

@@ -33,7 +33,8 @@ func (g *Governor) Brief() bool { return g.untimed.brief }
 // MayStartUntimed is Admits without the time, for a task that would teach the law
 // nothing: it follows fleeting ones, and leaves the limit slack.
 func (g *Governor) MayStartUntimed() bool {
-	return g.untimed.left > 0 && g.running+1 < g.limit && g.decision.Pace == 0 && g.pacer.next <= g.progress
+	isSpaced := g.decision.Pace > 0 || g.Rate.N > 0 || g.pacer.next > g.progress
+	return g.untimed.left > 0 && g.running+1 < g.limit && !isSpaced
 }
 
 // StartUntimed is Start for a task that MayStartUntimed allowed.
