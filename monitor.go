@@ -7,8 +7,8 @@ import (
 	"github.com/flyball-go/flyball/internal/engine"
 )
 
-// A Monitor shows how the stages of a pipeline are doing. Give one to each stage
-// with [WithMonitor]. The zero value is ready, and it is safe to read at any time.
+// A Monitor shows how loops, groups and the stages of a pipeline are doing. Give it to
+// each with [WithMonitor]. The zero value is ready, and it is safe to read at any time.
 type Monitor struct{ stages engine.Monitor }
 
 // A StageState is what a stage is doing. The bottleneck of a pipeline is busy,
@@ -23,10 +23,12 @@ const (
 )
 
 // StageStats describes the latest run of a stage. Give each stage that runs at
-// the same time its own call of [Stream] or [Batch].
+// the same time its own call of [Stream] or [Batch]. A loop or group is
+// described as a stage that is always busy and has no buffer.
 type StageStats struct {
 	Name     string  // from [WithName]
-	Items    int     // that have passed through
+	Items    int     // that have passed through, or failed
+	Expected int     // items that a loop or group has been given; 0 for a stage
 	Rate     float64 // items a second, since it began
 	Limit    int     // the most tasks at once
 	Batch    int     // items in a task
@@ -46,8 +48,22 @@ type StageTotals struct {
 }
 
 func (s StageStats) String() string {
+	if s.Expected > 0 {
+		return fmt.Sprintf("%s: %d of %d items, %.0f items/s, limit %d", s.Name, s.Items, s.Expected, s.Rate, s.Limit)
+	}
 	return fmt.Sprintf("%s: %s, %.0f items/s, limit %d, batch %d, buffer %d/%d",
 		s.Name, s.State, s.Rate, s.Limit, s.Batch, s.Buffered, s.Buffer)
+}
+
+// Progress returns how many items of the loops and groups have ended, and how many
+// they have been given. A group's total grows as tasks are added.
+func (m *Monitor) Progress() (done, total int) {
+	for _, r := range m.stages.Read() {
+		if r.Expected > 0 {
+			done, total = done+r.Items, total+r.Expected
+		}
+	}
+	return done, total
 }
 
 // Stages returns a snapshot of each stage, in the order they were built.
@@ -56,7 +72,7 @@ func (m *Monitor) Stages() []StageStats {
 	stats := make([]StageStats, len(readings))
 	for i, r := range readings {
 		s := StageStats{
-			Name: r.Name, Items: r.Items, Limit: r.Limit, Batch: r.Batch, Buffered: r.Buffered, Buffer: r.Buffer,
+			Name: r.Name, Items: r.Items, Expected: r.Expected, Limit: r.Limit, Batch: r.Batch, Buffered: r.Buffered, Buffer: r.Buffer,
 			Starved: r.Time[engine.Starved], Busy: r.Time[engine.Busy], Blocked: r.Time[engine.Blocked],
 			Total: StageTotals{
 				Items:   r.TotalItems,

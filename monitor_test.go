@@ -1,6 +1,7 @@
 package flyball_test
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,6 +28,28 @@ func TestMonitorNamesBottleneck(t *testing.T) {
 			if got.Items != 2000 || got.Rate < 190 || got.Rate > 210 {
 				t.Errorf("%s: %d items at %.0f a second, want 2000 at 200", got.Name, got.Items, got.Rate)
 			}
+		}
+	})
+}
+
+func TestMonitorCountsLoopsAndGroups(t *testing.T) {
+	eachRunner(t, func(t *testing.T, run runner) {
+		var m flyball.Monitor
+		for range 3 {
+			err := run(patient(t), 20, func(_ context.Context, i int) error {
+				if done, total := m.Progress(); done != i || total <= i || total > 20 {
+					t.Errorf("at item %d, %d of %d are done", i, done, total)
+				}
+				if time.Sleep(10 * time.Millisecond); i == 5 {
+					return errBoom
+				}
+				return nil
+			}, flyball.WithMonitor(&m), flyball.WithName("copy"), fixed(1), flyball.ContinueOnError())
+			wantMention(t, err, "boom")
+			time.Sleep(time.Second)
+		}
+		if all := m.Stages(); len(all) != 1 || all[0].Total.Items != 60 || all[0].String() != "copy: 20 of 20 items, 100 items/s, limit 1" {
+			t.Errorf("got %v", all)
 		}
 	})
 }

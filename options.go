@@ -140,8 +140,9 @@ func WithMaxWait(d time.Duration) Option {
 		config.New("WithMaxWait", config.Batch, func(s *engine.Settings) { s.MaxWait = d }))
 }
 
-// WithMonitor shows a stage in m.
+// WithMonitor shows a stage, loop or group in m. Loops and groups that have the same
+// [WithName] share one entry, in which calls that overlap are added up.
 func WithMonitor(m *Monitor) Option {
 	return config.Require(m != nil, "needs a Monitor, not nil",
-		config.New("WithMonitor", config.Stages, func(s *engine.Settings) { s.Monitor = &m.stages }))
+		config.New("WithMonitor", config.Calls, func(s *engine.Settings) { s.Monitor = &m.stages }))
 }

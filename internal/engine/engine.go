@@ -51,7 +51,8 @@ type engine struct {
 	finite bool // the supply has all its items from the start
 	sizer  sizer
 	cheap  bool
-	cutoff int // no item from here on may start
+	cutoff int    // no item from here on may start
+	meter  *meter // nil unless monitored or recorded
 
 	gate       *gate.Gate
 	pool       *gate.Pool[*chunk]

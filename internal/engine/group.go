@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/flyball-go/flyball/internal/fifo"
@@ -18,6 +19,8 @@ func NewGroup(ctx context.Context, s *Settings) *Group {
 	g := new(Group)
 	g.setUp(context.WithValue(ctx, g, true), s, g, false, 1)
 	g.startPool(ctx)
+	g.meter = s.Monitor.share(cmp.Or(s.Gate.Name, "Group"))
+	g.meter.begin(g.gate, Busy, 0)
 	return g
 }
 
@@ -31,6 +34,7 @@ func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
 	g.pool.Update(func() {
 		t.order = g.added
 		g.added++
+		g.meter.count(0, 1, 1)
 		g.queue.Push(&t.node)
 		g.skipIfEnded(ctx, t)
 	})
@@ -53,7 +57,11 @@ func (g *Group) Fail(err error) { g.fail(0, err) }
 func (g *Group) Wait() error {
 	g.wait()
 	var skipped bool
-	g.pool.Update(func() { skipped = g.finished < g.added })
+	g.pool.Update(func() {
+		skipped = g.finished < g.added
+		g.meter.end()
+		g.meter = nil // Wait may be called again
+	})
 	return g.end(skipped && g.ctx.Err() != nil)
 }
 
@@ -79,8 +87,7 @@ func (g *Group) skipIfEnded(ctx context.Context, t *groupTask) {
 		g.queue.Remove(&t.node) // Wait finds that it never ended
 	case ctx.Err() != nil:
 		g.queue.Remove(&t.node)
-		g.fail(t.order, ContextError(ctx))
-		g.finished++
+		g.ended(span{lo: t.order}, ContextError(ctx))
 	}
 }
 
@@ -97,6 +104,7 @@ func (g *Group) take(int) span {
 
 func (g *Group) ended(s span, err error) {
 	g.finished++
+	g.meter.count(1, 0, 1)
 	if err != nil {
 		g.fail(s.lo, err)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/flyball-go/flyball/internal/gate"
@@ -31,6 +32,8 @@ func runLoop(ctx context.Context, c *Settings, n int, whole bool, b body) (err e
 	l.prepare(ctx, c, n, whole, b)
 	defer func() { err = l.finish() }() // deferred, since a callback may end this goroutine
 	l.startPool(ctx)
+	l.meter = c.Monitor.share(cmp.Or(c.Gate.Name, "Loop"))
+	l.meter.begin(l.gate, Busy, n)
 	l.pool.Help()
 	return nil
 }
@@ -45,6 +48,7 @@ func (l *loop) finish() error {
 	if l.pool != nil {
 		l.wait()
 	}
+	l.meter.end()
 	return l.end(l.left > 0)
 }
 
@@ -69,6 +73,7 @@ func (l *loop) take(size int) span {
 
 func (l *loop) ended(s span, err error) {
 	l.left -= s.hi - s.lo
+	l.meter.count(s.hi-s.lo, 0, l.sizer.Size())
 	if err != nil {
 		l.fail(s.lo, l.ItemError(s.lo, err))
 	}

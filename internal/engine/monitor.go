@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/record"
 )
 
-// A Monitor holds the meters of some stages.
+// A Monitor holds the meters of some stages, loops and groups.
 type Monitor struct {
 	mu     sync.Mutex
-	meters []*stageMeter
+	meters []*meter
+	named  map[string]*meter // those of loops and groups
 }
 
 // A State is what a stage is doing.
@@ -29,6 +29,7 @@ const (
 type Reading struct {
 	Name                                  string
 	Items, Limit, Batch, Buffered, Buffer int
+	Expected                              int                        // items that a loop or group has been given
 	Time                                  [Blocked + 1]time.Duration // in each State
 
 	TotalItems int64 // of every run
@@ -40,25 +41,42 @@ func (m *Monitor) Read() []Reading {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	readings := make([]Reading, len(m.meters))
-	for i, meter := range m.meters {
-		readings[i] = meter.snapshot()
+	for i, each := range m.meters {
+		readings[i] = each.snapshot()
 	}
 	return readings
 }
 
-func (m *Monitor) add(name string) *stageMeter {
+func (m *Monitor) add(name string) *meter {
 	if m == nil {
 		return nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	meter := &stageMeter{stats: Reading{Name: name}}
-	m.meters = append(m.meters, meter)
-	return meter
+	m.meters = append(m.meters, &meter{stats: Reading{Name: name}})
+	return m.meters[len(m.meters)-1]
 }
 
-// A stageMeter adds up the time that a stage spends in each state.
-type stageMeter struct {
+// share returns the meter of all loops and groups of a name, so that a call which
+// is made again and again does not grow the monitor.
+func (m *Monitor) share(name string) *meter {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.named == nil {
+		m.named = make(map[string]*meter)
+	}
+	if m.named[name] == nil {
+		m.named[name] = &meter{stats: Reading{Name: name}}
+		m.meters = append(m.meters, m.named[name])
+	}
+	return m.named[name]
+}
+
+// A meter adds up the time that a stage spends in each state. A nil one does nothing.
+type meter struct {
 	mu    sync.Mutex
 	stats Reading
 	gate  *gate.Gate
@@ -67,18 +85,36 @@ type stageMeter struct {
 	since time.Duration
 }
 
-func (m *stageMeter) begin(g *gate.Gate) {
-	if m != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.enter(Starved)
-		m.stats = Reading{Name: m.stats.Name, TotalItems: m.stats.TotalItems, TotalTime: m.stats.TotalTime}
-		m.gate = g
-		m.runs++
+// begin starts the figures afresh, unless another run is under way.
+func (m *meter) begin(g *gate.Gate, state State, expected int) {
+	if m == nil {
+		return
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.enter(state)
+	if m.runs == 0 {
+		m.stats = Reading{Name: m.stats.Name, TotalItems: m.stats.TotalItems, TotalTime: m.stats.TotalTime}
+	}
+	m.stats.Expected += expected
+	m.gate = g
+	m.runs++
 }
 
-func (m *stageMeter) end() {
+// count notes items that have ended, and more that are expected to.
+func (m *meter) count(ended, expected, batch int) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stats.Items += ended
+	m.stats.TotalItems += int64(ended)
+	m.stats.Expected += expected
+	m.stats.Batch = batch
+}
+
+func (m *meter) end() {
 	if m != nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -89,14 +125,14 @@ func (m *stageMeter) end() {
 	}
 }
 
-func (m *stageMeter) enter(state State) {
+func (m *meter) enter(state State) {
 	now := gate.Now()
 	m.stats.Time[m.state] += now - m.since
 	m.stats.TotalTime[m.state] += now - m.since
 	m.state, m.since = state, now
 }
 
-func (m *stageMeter) snapshot() Reading {
+func (m *meter) snapshot() Reading {
 	m.mu.Lock()
 	m.enter(m.state)
 	r, g := m.stats, m.gate
@@ -106,57 +142,4 @@ func (m *stageMeter) snapshot() Reading {
 		r.Limit = g.Stats().Limit
 	}
 	return r
-}
-
-// note reports the stage's state to its monitor. The stage's lock is held.
-func (s *stage[T, R]) note() {
-	m := s.meter
-	if m == nil {
-		return
-	}
-	state := Starved
-	switch fed := s.full || s.closed; {
-	case fed && !s.starved:
-		state = Blocked
-	case fed || len(s.inbox) >= s.size:
-		state = Busy
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.state != stopped && m.state != state {
-		m.enter(state)
-	}
-	m.stats.TotalItems += int64(s.consumed - s.entry.counted)
-	s.entry.counted = s.consumed
-	m.stats.Items, m.stats.Batch = s.consumed, s.size
-	m.stats.Buffered, m.stats.Buffer = s.read-s.consumed, s.window.limit(s.ahead())
-}
-
-// stageGap is the least time between a stage's lines in a recording. A shorter one
-// shows a change of bottleneck sooner, in a larger file.
-const stageGap = 100 * time.Millisecond
-
-// A stageEntry is what one run of a stage has told its meter and its recording.
-type stageEntry struct {
-	name    string
-	number  int
-	at      time.Duration // of its latest line
-	counted int           // items that are in the meter's total
-}
-
-// record writes the stage's state, if it has not done so within gap.
-func (s *stage[T, R]) record(gap time.Duration) {
-	if !s.gate.Recording() {
-		return
-	}
-	now := gate.Now()
-	if (now - s.entry.at).Abs() < gap {
-		return
-	}
-	s.entry.at = now
-	m := s.meter.snapshot()
-	s.gate.RecordStage(s.entry.name, record.Stage{
-		Number: s.entry.number, Items: m.Items, Batch: m.Batch, Buffered: m.Buffered, Buffer: m.Buffer,
-		Starved: record.Round(m.Time[Starved].Seconds()), Busy: record.Round(m.Time[Busy].Seconds()), Blocked: record.Round(m.Time[Blocked].Seconds()),
-	})
 }

@@ -29,9 +29,9 @@ var pinnedAtStart = sync.OnceValue(func() bool {
 	return pinned
 })
 
-// untuned reports whether the choice of concurrency is wholly flyball's.
+// untuned reports whether the choice of concurrency is wholly flyball's, and unwatched.
 func (s *Settings) untuned() bool {
-	return !pinnedAtStart() && s.Shared == nil && s.Gate.NewLaw == nil && s.Gate.Min <= 1 && s.Gate.Rate.N == 0
+	return !pinnedAtStart() && s.Shared == nil && s.Gate.NewLaw == nil && s.Gate.Min <= 1 && s.Monitor == nil && s.Gate.Rate.N == 0
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

@@ -13,7 +13,6 @@ import (
 type stage[T, R any] struct {
 	engine
 	process processor[T, R]
-	meter   *stageMeter // nil unless monitored or recorded
 	entry   stageEntry
 
 	lock     sync.Mutex // taken after the engine's, if both are
@@ -69,9 +68,9 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 	s.startPool(s.ctx)
 	s.window.open(s.Buffer, s.gate.Stats().Limit*s.size)
 	if s.meter == nil && s.gate.Recording() {
-		s.meter = new(stageMeter)
+		s.meter = new(meter)
 	}
-	s.meter.begin(s.gate)
+	s.meter.begin(s.gate, Starved, 0)
 
 	var reader sync.WaitGroup
 	reader.Go(func() {

@@ -69,7 +69,8 @@ func newStage[T, R any](kind string, s *Settings, in Source[T], whole bool, proc
 	most = min(most, cmp.Or(s.Buffer, most))
 	return func(ctx context.Context) iter.Seq2[R, error] {
 		return func(yield func(R, error) bool) {
-			run := &stage[T, R]{process: process, meter: meter, entry: entry}
+			run := &stage[T, R]{process: process, entry: entry}
+			run.meter = meter
 			run.setUp(ctx, s, run, whole, most)
 			run.run(in, yield)
 		}
