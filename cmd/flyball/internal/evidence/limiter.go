@@ -107,7 +107,7 @@ func (r *recordingReader) decision(e *Evidence, line entry, at float64) {
 	// The law tries lower limits now and then, and the guard's ceiling flutters.
 	l.NoRoom.Add(one(o.Fits > 0 && 4*o.Limit >= 3*o.Fits && o.Bound), seconds)
 
-	l.limit.Note(at, float64(d.Limit), label(d.Reason))
+	l.limit.Move(page.Move{Time: at, From: o.Limit, To: d.Limit, Reason: label(d.Reason)})
 	l.running.Add(at, running)
 	if o.Tasks > 0 {
 		l.Latency.Add(o.Latency, seconds)

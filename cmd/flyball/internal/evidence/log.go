@@ -57,8 +57,10 @@ func (r *logReader) flush(e *Evidence) {
 		}
 		return
 	}
-	busy := l.Procs - l.IdleProcs
-	blocked := max(0, l.Threads-l.IdleThreads-busy-housekeepers)
+	// The thread that writes a line has often just preempted a goroutine, which sets an idle processor spinning.
+	held := l.Procs - l.IdleProcs
+	busy := max(0, held-l.Spinning)
+	blocked := max(0, l.Threads-l.IdleThreads-held-housekeepers)
 	rt.Procs.Add(l.Procs, 1)
 	rt.Busy.Add(busy/l.Procs, 1)
 	rt.Alone.Add(one(busy == 1 && l.Procs > 1), 1)

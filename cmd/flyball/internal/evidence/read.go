@@ -51,8 +51,8 @@ func (e *Evidence) Read(name string, r io.Reader) error {
 	if len(head) == 0 && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
-	if bytes.HasPrefix(head, []byte("go 1.")) && bytes.Contains(head, []byte(" trace\x00")) {
-		return e.readTrace(name, in)
+	if IsTrace(head) {
+		return e.ReadTrace(name, in, false)
 	}
 	return e.readText(name, in)
 }

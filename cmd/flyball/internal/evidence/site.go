@@ -63,13 +63,15 @@ var causes = map[string]Cause{
 var clients = []string{"net.", "net/", "database/sql.", "os/exec.", "google.golang.org/grpc", "golang.org/x/net/"}
 
 // locate returns the program's own line in the stack of a wait. It has no Cause if
-// the wait is the runtime's business, or only for other goroutines to end.
+// the wait is the runtime's business, or only for other goroutines or tests to end.
 func locate(reason string, stack trace.Stack) place {
 	p := place{Cause: causes[reason], What: reason}
 	var outer, own trace.StackFrame
 	for f := range stack.Frames() {
 		switch {
-		case f.Func == "sync.(*WaitGroup).Wait", strings.HasPrefix(f.Func, "os/signal."):
+		case f.Func == "sync.(*WaitGroup).Wait", hasPrefix(f.Func, "os/signal.", "runtime/trace.Start", "runtime/trace.(*traceMultiplexer)", "net/http/pprof."):
+			return place{}
+		case p.Cause == Channel && outer.Func == "" && strings.HasPrefix(f.Func, "testing."):
 			return place{}
 		case p.Cause == Lock && p.What == reason && outer.Func == "" && strings.HasPrefix(f.Func, "runtime."):
 			return place{} // one of the runtime's own, as at the start of a collection
@@ -107,7 +109,7 @@ func standard(function string) bool {
 	}
 	switch root {
 	case "archive", "bufio", "bytes", "compress", "context", "crypto", "database", "encoding", "fmt", "internal",
-		"io", "iter", "log", "math", "mime", "net", "os", "path", "reflect", "runtime", "sync", "syscall", "text", "time":
+		"io", "iter", "log", "math", "mime", "net", "os", "path", "reflect", "runtime", "sync", "syscall", "testing", "text", "time":
 		return true
 	}
 	return strings.HasPrefix(function, "golang.org/x/sys/")

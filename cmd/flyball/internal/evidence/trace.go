@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -30,21 +32,39 @@ type traceReader struct {
 	mostBlocked                                int
 
 	drawnAt, drawnRunning float64
-	limits                map[string]*plot.Series
+	limits                map[string]*drawnLimit
 	runtimeSeries
 }
 
-func (e *Evidence) readTrace(name string, in io.Reader) error {
+type drawnLimit struct {
+	*plot.Series
+	last int
+}
+
+// IsTrace reports whether data starts as an execution trace does.
+func IsTrace(data []byte) bool {
+	head := data[:min(len(data), 16)]
+	return bytes.HasPrefix(head, []byte("go 1.")) && bytes.Contains(head, []byte(" trace\x00"))
+}
+
+// ReadTrace is Read for an execution trace. If it is clipped, the caller has left out its end for its size.
+func (e *Evidence) ReadTrace(name string, in io.Reader, clipped bool) error {
 	r := &traceReader{
-		Evidence: e, goroutines: make(map[trace.GoID]*goroutine), located: make(map[stackKey]*Site), limits: make(map[string]*plot.Series),
+		Evidence: e, goroutines: make(map[trace.GoID]*goroutine), located: make(map[stackKey]*Site), limits: make(map[string]*drawnLimit),
 		runtimeSeries: newRuntimeSeries(&e.plot),
 	}
 	if err := r.readEvents(in); err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		if r.procs == 0 {
+		switch {
+		case clipped && r.procs == 0:
+			return errors.New("one second of the trace is too large to keep")
+		case clipped:
+			e.Note("%s was too large to keep whole, so the verdict is on its first %.0f s.", name, r.now)
+		case r.procs == 0:
 			return fmt.Errorf("it is an execution trace, but is cut short, damaged or from a newer Go (did the program call trace.Stop?): %s", label(cause))
+		default:
+			e.Note("%s is cut short or damaged, and was read up to %.2f s: %s.", name, r.now, label(cause))
 		}
-		e.Note("%s is cut short or damaged, and was read up to %.2f s: %s.", name, r.now, label(cause))
 	}
 	if !r.stated {
 		e.Note("%s does not give GOMAXPROCS, so only the %.0f processors that it shows are counted.", name, r.procs)
@@ -157,9 +177,11 @@ func (r *traceReader) decision(message string) {
 		return
 	}
 	if r.limits[name] == nil {
-		r.limits[name] = r.plot.Series(plot.Limit, page.Steps, name+": limit", name)
+		r.limits[name] = &drawnLimit{Series: r.plot.Series(plot.Limit, page.Steps, name+": limit", name)}
 	}
-	r.limits[name].Note(r.now, float64(limit), label(reason))
+	l := r.limits[name]
+	l.Move(page.Move{Time: r.now, From: l.last, To: limit, Reason: label(reason)})
+	l.last = limit
 }
 
 func (r *traceReader) finish() {

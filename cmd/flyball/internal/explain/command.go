@@ -25,15 +25,20 @@ type options struct {
 func Command() *cobra.Command {
 	var o options
 	verb := &cobra.Command{
-		Use:   "explain [flags] FILE... | -- COMMAND...",
+		Use:   "explain [flags] FILE... | ADDRESS | -- COMMAND...",
 		Short: "Say what holds a Go program back, from its logs, trace or recording",
 		Long: `Say what holds a Go program back, with the figures behind that and what to try.
 The program need not use flyball.
 
 Each FILE is a recording (FLYBALL_RECORD=file), a log with the lines of
 GODEBUG=schedtrace=100,gctrace=1 anywhere in it, or an execution trace, and may
-be in gzip. With no FILE, or -, it reads standard input. After --, it runs
-COMMAND with the log and the recording switched on, and exits with its code.
+be in gzip. With no FILE, or -, it reads standard input.
+
+Given the http ADDRESS of a program that serves net/http/pprof, it takes a trace
+of 3 seconds. End the address with ?seconds=10 for another length.
+
+After --, it runs COMMAND with the log and the recording switched on, and exits
+with its code. It also takes a trace if COMMAND is go test or a test binary.
 
 The verdicts:
 
@@ -49,7 +54,8 @@ The verdicts:
 		Example: `  flyball explain -- ./server -load test.json
   flyball explain --html why.html -- go run ./cmd/import
   kubectl logs my-pod | flyball explain
-  go test -trace trace.out && flyball explain trace.out`,
+  flyball explain -- go test -run '^$' -bench Import
+  flyball explain http://localhost:6060`,
 		DisableFlagsInUseLine: true,
 		RunE: func(verb *cobra.Command, args []string) error {
 			if err := o.check(verb.ArgsLenAtDash(), args); err != nil {
@@ -66,6 +72,9 @@ The verdicts:
 			report, timeline, err := Files(args...)
 			if err != nil {
 				return err
+			}
+			for i, arg := range args {
+				args[i] = shown(arg)
 			}
 			return o.print(strings.Join(args, " "), report, timeline)
 		},
@@ -85,7 +94,7 @@ func (o *options) check(dash int, args []string) error {
 	case dash == 0 && len(args) == 0, o.probe != "" && len(args) == 0:
 		return errors.New("a command must follow --")
 	case len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())):
-		return errors.New("give a file, or a command after --")
+		return errors.New("give a file, an address, or a command after --")
 	case o.html == "":
 		return nil
 	}

@@ -68,14 +68,15 @@ func TestMistakes(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, args := range map[string][]string{
-		"Looked for":         {"testdata/capture.sh"},
-		"missing.log":        {"testdata/cpu.log", "missing.log"},
-		"not both":           {"a.log", "--", "true"},
-		"must follow":        {"--"},
-		"no-such-program":    {"--", "no-such-program"},
-		"-exec":              {"--", "go", "run", "-exec", "sudo", "."},
-		"not be overwritten": {"--html", precious, "testdata/cpu.log"},
-		"--html: open":       {"--html", "missing/page.html", "--", "go", "version"},
+		"Looked for":          {"testdata/capture.sh"},
+		"missing.log":         {"testdata/cpu.log", "missing.log"},
+		"starts with http://": {"localhost:6060"},
+		"not both":            {"a.log", "--", "true"},
+		"must follow":         {"--"},
+		"no-such-program":     {"--", "no-such-program"},
+		"-exec":               {"--", "go", "run", "-exec", "sudo", "."},
+		"not be overwritten":  {"--html", precious, "testdata/cpu.log"},
+		"--html: open":        {"--html", "missing/page.html", "--", "go", "version"},
 	} {
 		if stdout, stderr, code := finish(t, explain(t, args...)); stdout != "" || !strings.Contains(stderr, want) || code == 0 {
 			t.Errorf("%q gave %q, %q and code %d", args, stdout, stderr, code)
@@ -96,9 +97,45 @@ func TestNotAGoProgram(t *testing.T) {
 	}
 }
 
-func lineOf(t *testing.T, file, comment string) int {
-	before, _, _ := strings.Cut(captured(t, file), comment)
-	return strings.Count(before, "\n") + 1
+// wantContended checks that r gives some advice, and names the specimen's lines that have these comments.
+func wantContended(t *testing.T, r verdict.Report, says []string, comments ...string) {
+	t.Helper()
+	for _, comment := range comments {
+		before, _, _ := strings.Cut(captured(t, "specimen/plain.go"), comment)
+		says = append(says, fmt.Sprintf("plain.go:%d:", strings.Count(before, "\n")+1))
+	}
+	for _, want := range says {
+		if r.Verdict != verdict.Contended || !strings.Contains(r.String(), want) {
+			t.Errorf("want contended and %q, got %v", want, r)
+		}
+	}
+}
+
+func TestATestBinaryIsTraced(t *testing.T) {
+	dir := t.TempDir()
+	binary := filepath.Join(dir, "specimen.test.exe")
+	if out, err := exec.Command("go", "test", "-c", "-vet=off", "-o", binary, "./testdata/specimen").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	run := func(args ...string) verdict.Report {
+		r, stderr, code := object(t, explain(t, append([]string{"--json", "--", binary, "-for=300ms"}, args...)...))
+		if stderr != "PASS\n" || code != 0 {
+			t.Errorf("%q gave %q and code %d", args, stderr, code)
+		}
+		return r
+	}
+	wantContended(t, run("mutex"), []string{"shard it", "fewer workers"}, "the lock's line")
+	if r := run("subtests"); r.Verdict != verdict.Waiting || len(r.Sites) > 0 {
+		t.Errorf("tests that run in turn gave %v", r)
+	}
+
+	wantContended(t, run("-test.trace", "mine", "-test.outputdir="+dir, "mutex"), nil, "the lock's line")
+	if _, _, err := Files(filepath.Join(dir, "mine")); err != nil {
+		t.Errorf("the user's own trace: %v", err)
+	}
+	if r := run("-test.trace=", "mutex"); len(r.Sites) > 0 {
+		t.Errorf("with tracing off it gave %v", r)
+	}
 }
 
 // TestLive asserts only what holds however little CPU the programs get.
@@ -114,20 +151,20 @@ func TestLive(t *testing.T) {
 			}
 		})
 	}
-	t.Run("an unbuffered channel", func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "trace")
-		cmd := exec.Command(specimen, "-for=120ms", "-trace", path, "channel")
+	t.Run("a plain channel, at a pprof address", func(t *testing.T) {
+		cmd := exec.CommandContext(t.Context(), specimen, "-for=1m", "-pprof", "lines")
 		cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
-		finish(t, cmd)
-		r, _, err := Files(path)
-		if err != nil || r.Verdict != verdict.Contended {
-			t.Fatalf("got %v and %v", r, err)
+		stdout, err := cmd.StdoutPipe()
+		if err == nil {
+			err = cmd.Start()
 		}
-		for _, comment := range []string{"the consumers' line", "the producer's line"} {
-			if want := fmt.Sprintf("plain.go:%d:", lineOf(t, "specimen/plain.go", comment)); !strings.Contains(r.String(), want) {
-				t.Errorf("%s is missing from %v", want, r)
-			}
+		if err != nil {
+			t.Fatal(err)
 		}
+		t.Cleanup(func() { _ = cmd.Wait() })
+		address, _ := bufio.NewReader(stdout).ReadString('\n')
+		r, _, _ := object(t, explain(t, "--json", strings.TrimSpace(address)+"?seconds=0.2"))
+		wantContended(t, r, []string{"batches", "larger buffer", "fewer workers"}, "the hashers' line", "the reader's line")
 	})
 	t.Run("too short", func(t *testing.T) {
 		if r, stderr, _ := object(t, explain(t, "--json", "--", specimen, "-for=0", "serial")); r.Verdict != verdict.Unknown && r.Figures["seconds"] < 0.1 || stderr != "" {
@@ -180,7 +217,7 @@ func TestGoTool(t *testing.T) {
 	}
 	t.Run("go test", func(t *testing.T) {
 		r, stderr, code := object(t, explain(t, "--json", "--", "go", "-C", dir, "test", "-vet=off", "-v"))
-		if r.Verdict != verdict.Waiting || len(r.Notes) > 0 || code != 0 || strings.Contains(stderr, "SCHED") || !strings.Contains(stderr, "PASS") {
+		if r.Verdict != verdict.Waiting || len(r.Notes) > 0 || !strings.Contains(r.String(), "sleep in nap.TestNap") || code != 0 || strings.Contains(stderr, "SCHED") || !strings.Contains(stderr, "PASS") {
 			t.Errorf("got %v%q and code %d", r, stderr, code)
 		}
 	})

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
+	"strings"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/evidence"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain/verdict"
@@ -15,8 +17,9 @@ import (
 )
 
 // Files reads recordings, logs and execution traces as evidence on one program, and
-// returns the verdict and the timeline. The path "-" is standard input. If no file
-// has any evidence, the error is [evidence.ErrNothing].
+// returns the verdict and the timeline. The path "-" is standard input, and an http
+// address is a program to take a trace from. If no file has any evidence, the error
+// is [evidence.ErrNothing].
 func Files(paths ...string) (verdict.Report, page.Timeline, error) {
 	var e evidence.Evidence
 	if err := readAll(&e, paths); err != nil {
@@ -53,5 +56,12 @@ func read(e *evidence.Evidence, path string) (name string, err error) {
 	if path == "-" {
 		return "standard input", e.Read("standard input", os.Stdin)
 	}
-	return path, e.ReadFile(path)
+	if isAddress(path) {
+		return shown(path), readAddress(e, path)
+	}
+	err = e.ReadFile(path)
+	if _, port, _ := net.SplitHostPort(path); errors.Is(err, fs.ErrNotExist) && port != "" && strings.Trim(port, "0123456789") == "" {
+		err = fmt.Errorf("%w; an address starts with http://", err)
+	}
+	return path, err
 }

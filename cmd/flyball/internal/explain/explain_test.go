@@ -67,6 +67,8 @@ func TestRealRuns(t *testing.T) {
 		{"cpu.log", verdict.CPUBound, "", "run about 2 at once"},
 		{"gc.log", verdict.GCBound, "", "GOGC"},
 		{"sleep.log", verdict.Waiting, "", ""},
+		{"serial.log", verdict.Waiting, "", "split the work"}, // the idle processor often spins
+		{"mutex.log", verdict.Waiting, "", "may be contention on a lock or channel. A trace tells"},
 		{"threads.log", verdict.Threads, "", ""},
 		{"cpu.detail.gz", verdict.CPUBound, "", "run about 2 at once"},
 		{"gc.detail.gz", verdict.GCBound, "", ""},
@@ -78,6 +80,7 @@ func TestRealRuns(t *testing.T) {
 		{"sleep.trace.gz", verdict.Waiting, "", "sleep in main.sleep"},
 		{"threads.trace.gz", verdict.Threads, "", "system call in main.block"},
 		{"mutex.trace.gz", verdict.Contended, "", "sync.(*Mutex).Lock in main.mutex"},
+		{"pair.trace.gz", verdict.Contended, "", "fewer workers"},
 		// These wait on channels too, and are not contended.
 		{"pool.trace.gz", verdict.CPUBound, "", ""},
 		{"http.trace.gz", verdict.Waiting, "", "network in main.web"},

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,6 +44,11 @@ func (o *options) command(args []string) error {
 		}
 		found = found || err == nil
 	}
+	for _, path := range run.Traces {
+		if err := readTaken(e, path); err != nil {
+			e.Note("A test's trace was left out: it ends within its first second, or that alone is too large to keep.")
+		}
+	}
 	r := verdict.Of(e)
 	if !found {
 		r.Summary = "the command left no line of a Go runtime. It is not a Go program, ended at once, or sends its standard error elsewhere."
@@ -58,6 +64,15 @@ func (o *options) command(args []string) error {
 		return err
 	}
 	return exitAs(run.Ending)
+}
+
+// readTaken reads a trace that was taken from a test binary.
+func readTaken(e *evidence.Evidence, path string) error {
+	trace, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return e.ReadTrace("The trace", bytes.NewReader(trace), len(trace) == watch.MaxTrace)
 }
 
 // probe is the process that the go tool starts in place of what it has built.

@@ -16,7 +16,7 @@ func TestThinningKeepsPeaks(t *testing.T) {
 	for i := range n {
 		switch at := float64(i * 7 % n); at { // out of order
 		case 31_337:
-			s.Note(at, 99, "peak")
+			s.Move(page.Move{Time: at, To: 99, Reason: "peak"})
 		case 31_338:
 			s.Add(at, -5)
 		default:
@@ -31,6 +31,20 @@ func TestThinningKeepsPeaks(t *testing.T) {
 	}
 	if i := slices.Index(got.Times, 31_337); i < 0 || got.Notes[i] != "peak" || slices.Max(got.Values) != 99 || slices.Min(got.Values) != -5 {
 		t.Error("the peak, its note or the trough is lost")
+	}
+}
+
+func TestMovesAreNotThinned(t *testing.T) {
+	var p Plot
+	s := p.Series(Limit, page.Steps, "limit", "")
+	var want []page.Move
+	for i := range maxMoves + 7 { // all in one bucket
+		want = append(want, page.Move{From: i, To: i + 1, Reason: fmt.Sprint("step ", i)})
+		s.Move(want[i])
+		s.Move(page.Move{From: i + 1, To: i + 1, Reason: "holding"})
+	}
+	if got := p.Timeline().Panels[0].Series[0]; !slices.Equal(got.Moves, want[:maxMoves]) || got.Unlisted != 7 {
+		t.Errorf("%d moves are listed and %d are not", len(got.Moves), got.Unlisted)
 	}
 }
 

@@ -13,6 +13,9 @@ const (
 	// larger page.
 	maxBuckets = 800
 	finest     = 1e-4 // seconds in a bucket, until there are too many
+
+	// maxMoves is how many moves of a limit are listed. Each adds about 100 bytes to the page.
+	maxMoves = 1000
 )
 
 // A Series keeps the lowest and the highest sample in each stretch of time, and
@@ -34,10 +37,21 @@ type sample struct {
 type bucket struct{ low, high sample }
 
 // Add takes a value at a time in seconds. Samples may come in any order.
-func (s *Series) Add(at, value float64) { s.Note(at, value, "") }
+func (s *Series) Add(at, value float64) { s.note(at, value, "") }
 
-// Note is Add, with a text to show on hover.
-func (s *Series) Note(at, value float64, note string) {
+// Move is Add for a decision on a limit. Its reason is shown on hover, and is listed if the limit changed.
+func (s *Series) Move(m page.Move) {
+	s.note(m.Time, float64(m.To), m.Reason)
+	switch {
+	case m.From == m.To:
+	case len(s.look.Moves) < maxMoves:
+		s.look.Moves = append(s.look.Moves, m)
+	default:
+		s.look.Unlisted++
+	}
+}
+
+func (s *Series) note(at, value float64, note string) {
 	if !(math.Abs(at) < 1e12 && math.Abs(value) < 1e18) {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 type Sample struct {
 	At                   float64 // seconds since the process began
 	Procs, IdleProcs     float64
+	Spinning             float64 // threads that hold a processor only to look for work
 	Threads, IdleThreads float64
 	Queue                float64 // the global run queue, and the processors' own
 }
@@ -64,7 +65,7 @@ func parseSample(text []byte) (Sample, bool) {
 	if len(f) < required {
 		return Sample{}, false
 	}
-	s := Sample{At: f[0] / 1e3, Procs: f[1], IdleProcs: f[2], Threads: f[3], IdleThreads: f[6], Queue: f[7]}
+	s := Sample{At: f[0] / 1e3, Procs: f[1], IdleProcs: f[2], Threads: f[3], Spinning: f[4], IdleThreads: f[6], Queue: f[7]}
 	if len(f) > required {
 		s.Queue += f[required]
 	} else if len(rest) > 0 && rest[0] != ' ' { // the program's own output may have run into the number

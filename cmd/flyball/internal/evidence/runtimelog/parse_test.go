@@ -7,7 +7,7 @@ import (
 )
 
 func TestSchedFields(t *testing.T) {
-	want := Sample{At: 1.5, Procs: 3, IdleProcs: 1, Threads: 9, IdleThreads: 4, Queue: 28}
+	want := Sample{At: 1.5, Procs: 3, IdleProcs: 1, Spinning: 2, Threads: 9, IdleThreads: 4, Queue: 28}
 	for _, line := range []string{
 		"1500ms: gomaxprocs=3 idleprocs=1 threads=9 spinningthreads=2 idlethreads=4 runqueue=5 [6 7 10]",
 		"1500ms: gomaxprocs=3 idleprocs=1 threads=9 spinningthreads=2 needspinning=1 idlethreads=4 runqueue=5 [6 7 10]",

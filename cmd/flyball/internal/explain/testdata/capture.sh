@@ -12,7 +12,10 @@ for kind in cpu gc sleep threads; do
 	GODEBUG=schedtrace=50,gctrace=1 "$work/specimen" -for 600ms $kind 2>$kind.log
 	GODEBUG=schedtrace=50,gctrace=1,scheddetail=1 "$work/specimen" -for 400ms $kind 2>&1 | gzip -9 >$kind.detail.gz
 done
-for kind in cpu pool serial gc sleep http threads mutex; do
+for kind in serial mutex; do
+	GODEBUG=schedtrace=20 "$work/specimen" -for 400ms $kind 2>$kind.log
+done
+for kind in cpu pool serial gc sleep http threads mutex pair; do
 	"$work/specimen" -for 200ms -trace "$work/trace" $kind
 	gzip -9 <"$work/trace" >$kind.trace.gz
 done

@@ -23,7 +23,8 @@ func (j *judge) surveyCollector() {
 	if j.runtime == &j.Recorded && j.ranJobs() {
 		return
 	}
-	for _, rt := range []*evidence.Runtime{&j.Traced, &j.Logged, &j.Recorded} {
+	// Tracing slows the collector, and a log says more of it.
+	for _, rt := range []*evidence.Runtime{&j.Logged, &j.Traced, &j.Recorded} {
 		gc := &rt.Collector
 		if gc.Share.N < minCycles || gc.Share.Weight <= 0 || max(gc.Span.Seconds(), rt.Span.Seconds()) < minSeconds {
 			continue
@@ -43,6 +44,9 @@ func (j *judge) surveyCollector() {
 
 func (j *judge) heavyCollector() bool {
 	gc, heavy := j.collector, heavyMarking
+	if gc == nil {
+		return false
+	}
 	if gc == &j.Traced.Collector {
 		heavy = heavySweeping
 	}
@@ -53,7 +57,8 @@ func (j *judge) heavyCollector() bool {
 }
 
 func (j *judge) gcBound() bool {
-	if j.collector == nil || !j.heavyCollector() {
+	// Contention comes first: the collector is held against the processors in use, which that leaves few.
+	if !j.heavyCollector() || j.fight != nil {
 		return false
 	}
 	room := "raise GOGC, or GOMEMLIMIT with GOGC=off, if there is memory to spare."

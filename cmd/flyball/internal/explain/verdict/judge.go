@@ -24,6 +24,9 @@ const (
 	pileOfThreads = 8
 )
 
+// takeTrace is the advice wherever only a trace would tell.
+const takeTrace = "A trace tells: have the program serve net/http/pprof, and run flyball explain http://localhost:6060"
+
 // A judge applies the rules to one body of evidence.
 type judge struct {
 	*evidence.Evidence
@@ -33,6 +36,7 @@ type judge struct {
 	collector *evidence.Collector // likewise
 	busy, gc  float64             // shares of the processors' time
 	limiter   *evidence.Limiter   // the one that sets the pace, or nil
+	fight     *contention         // or nil
 }
 
 // Of returns the verdict on e.
@@ -41,7 +45,8 @@ func Of(e *evidence.Evidence) Report {
 	j.surveyProcessors()
 	j.surveyCollector()
 	j.surveyLimiters()
-	// A cause comes before its symptoms: a busy collector or a fought-over channel
+	j.surveyContention()
+	// A cause comes before its symptoms: a fought-over channel or a busy collector
 	// fills processors, and a lack of memory or of input leaves them idle.
 	for _, rule := range []func() bool{
 		j.memoryBound, j.gcBound, j.threads, j.pipelineEnds, j.contended, j.cpuBound, j.starved, j.dependencyBound, j.waiting, j.unknown,
@@ -142,7 +147,7 @@ func (j *judge) cpuBound() bool {
 		try = append(try, fmt.Sprintf("run about %s at once, which does as much in less memory.", amount(j.runtime.Procs.Value())))
 	}
 	if j.runtime != &j.Traced && (j.runtime == &j.Logged || !j.ranJobs()) {
-		try = append(try, "explain an execution trace if goroutines share channels or locks. Only a trace can rule out contention, which looks like work from here.")
+		try = append(try, "rule out contention on a lock or channel, which looks like work from here. "+takeTrace)
 	}
 	return j.Report.conclude(CPUBound, "the processors are full.", try...)
 }
@@ -166,7 +171,7 @@ func (j *judge) waiting() bool {
 		j.reportSites(j.outside())
 	}
 	if j.runtime != &j.Traced && j.limiter == nil {
-		try = append(try, "explain an execution trace, which shows what it waits for, and where.")
+		try = append(try, "find what it waits for, which may be contention on a lock or channel. "+takeTrace)
 	}
 	return r.conclude(Waiting, summary, try...)
 }
@@ -175,8 +180,11 @@ func (j *judge) unknown() bool {
 	r := &j.Report
 	switch {
 	case j.runtime != nil:
-		return r.conclude(Unknown, "the processors are neither full nor idle, and no one cause stands out.",
-			"explain one phase of the program at a time, or an execution trace; --html shows the phases.")
+		try := []string{"explain one phase of the program at a time; --html shows the phases."}
+		if j.runtime != &j.Traced {
+			try = append(try, "rule out contention on a lock or channel. "+takeTrace)
+		}
+		return r.conclude(Unknown, "the processors are neither full nor idle, and no one cause stands out.", try...)
 	case j.Logged.Collector.Cycles > 0 && j.Logged.Busy.N == 0 && j.collector != nil:
 		return r.conclude(Unknown, "it is not the collector, and gctrace alone shows nothing else.",
 			"run it with GODEBUG=schedtrace=100,gctrace=1, or under flyball explain -- COMMAND.")

@@ -132,7 +132,10 @@ func (j *judge) dependencyBound() bool {
 	}
 	r.say("%s in flight gave %s items a second, and %s gave %s.",
 		amount(low.Concurrency.Value()), amount(low.Rate.Value()), amount(high.Concurrency.Value()), amount(high.Rate.Value()))
-	return r.conclude(DependencyBound, summary, try, "if the tasks call nothing outside, explain an execution trace: a lock looks the same from here.")
+	if j.runtime == &j.Traced {
+		return r.conclude(DependencyBound, summary, try)
+	}
+	return r.conclude(DependencyBound, summary, try, "if the tasks call nothing outside, look for a lock, which looks the same from here. "+takeTrace)
 }
 
 // plateau returns the highest concurrency that was measured well, and a lower one

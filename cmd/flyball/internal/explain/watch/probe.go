@@ -18,8 +18,8 @@ import (
 // programs, but the runtime stops scheduling while it writes each.
 const interval = "20"
 
-// Probe runs a program with its runtime's lines and its recording switched on, and
-// keeps them in dir.
+// Probe runs a program with its runtime's lines and its recording switched on, and a
+// test binary with its trace too, and keeps them in dir.
 func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 	log, err := os.CreateTemp(dir, fmt.Sprint(time.Now().UnixNano(), "-*.log"))
 	if err != nil {
@@ -32,6 +32,10 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 	}
 	defer os.Remove(running)
 
+	args, finishTrace, err := traced(args, log.Name()+traceSuffix)
+	if err != nil {
+		return Ending{}, err
+	}
 	debug := parseDebug(os.Getenv("GODEBUG"))
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "GODEBUG="+debug.withTraces(), ownDebug+"="+os.Getenv("GODEBUG"), "FLYBALL_RECORD="+filepath.Join(dir, recordingName))
@@ -59,6 +63,9 @@ func Probe(dir string, args []string, stdout io.Writer) (Ending, error) {
 	s.Flush()
 	if err == nil && logErr != nil {
 		fmt.Fprintln(os.Stderr, "flyball explain: some of the runtime's lines were lost:", logErr)
+	}
+	if traceErr := finishTrace(); err == nil && traceErr != nil {
+		fmt.Fprintln(os.Stderr, "flyball explain: the trace was lost:", traceErr)
 	}
 	return ending, err
 }

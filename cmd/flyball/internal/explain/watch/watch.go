@@ -1,5 +1,5 @@
 // Package watch runs a Go program with schedtrace, gctrace and recording switched
-// on, and keeps what they write out of its standard error.
+// on, and keeps what they write out of its standard error. It also traces a test binary.
 package watch
 
 import (
@@ -15,13 +15,17 @@ import (
 	"time"
 )
 
-const recordingName = "recording.jsonl"
+const (
+	recordingName = "recording.jsonl"
+	traceSuffix   = ".trace"
+)
 
 // A Run is a command that has ended, and the evidence that it left.
 type Run struct {
 	Ending
-	Began time.Time // when its first program started
-	Files []string
+	Began  time.Time // when its first program started
+	Files  []string  // logs and recordings
+	Traces []string  // of test binaries, each up to [MaxTrace]
 }
 
 // Command runs args, and keeps the evidence in dir. The go tool is itself a Go
@@ -42,6 +46,9 @@ func Command(dir string, args, probe []string, stdout io.Writer) (r Run, err err
 			r.Began = time.Unix(0, n)
 		}
 		r.Files = append(r.Files, filepath.Join(dir, name))
+	}
+	for _, name := range list(dir, traceSuffix) {
+		r.Traces = append(r.Traces, filepath.Join(dir, name))
 	}
 	for _, name := range list(dir, recordingName) {
 		r.Files = append(r.Files, filepath.Join(dir, name))

@@ -59,12 +59,14 @@ func (s Series) MarshalJSON() ([]byte, error) {
 		notes = append(notes, known[note])
 	}
 	return json.Marshal(struct {
-		Name   string   `json:"name"`
-		Style  Style    `json:"style"`
-		Group  string   `json:"group"`
-		Times  numbers  `json:"times"`
-		Values numbers  `json:"values"`
-		Notes  []int    `json:"notes"`
-		Texts  []string `json:"texts"`
-	}{s.Name, s.Style, s.Group, numbers{s.Times, timeFigures}, numbers{s.Values, valueFigures}, notes, texts})
+		Name     string   `json:"name"`
+		Style    Style    `json:"style"`
+		Group    string   `json:"group"`
+		Times    numbers  `json:"times"`
+		Values   numbers  `json:"values"`
+		Notes    []int    `json:"notes"`
+		Texts    []string `json:"texts"`
+		Moves    []Move   `json:"moves,omitempty"`
+		Unlisted int      `json:"unlisted,omitempty"`
+	}{s.Name, s.Style, s.Group, numbers{s.Times, timeFigures}, numbers{s.Values, valueFigures}, notes, texts, s.Moves, s.Unlisted})
 }

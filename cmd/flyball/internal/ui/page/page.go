@@ -61,9 +61,20 @@ type Series struct {
 	Values []float64 // one for each time; NaN leaves a gap
 	Notes  []string  // none, or one for each time: shown on hover, such as a decision's reason
 
+	Moves    []Move // listed under the panel; they are not thinned with the samples
+	Unlisted int    // how many later moves there were
+
 	// Series of one Group, such as a limiter's name, have one colour throughout a
 	// timeline. The others are coloured in order within their panel.
 	Group string
+}
+
+// A Move is a change of a limit.
+type Move struct {
+	Time   float64 `json:"time"`
+	From   int     `json:"from"` // 0 if it had none
+	To     int     `json:"to"`
+	Reason string  `json:"reason"`
 }
 
 // A Style says how a series is drawn.

@@ -1,7 +1,7 @@
 "use strict";
 // Panels on one time axis, with one cursor and one zoom.
 
-/** @typedef {Key & {group: string, times: number[], values: (?number)[], notes: number[], texts: string[]}} Series */
+/** @typedef {Key & {group: string, times: number[], values: (?number)[], notes: number[], texts: string[], moves?: Move[], unlisted?: number}} Series */
 /** @typedef {{title: string, unit: Unit, series: Series[]}} Panel */
 /** @typedef {{title: string, panels: Panel[]}} Timeline */
 
@@ -25,9 +25,14 @@ function drawTimeline(parent, timeline, id) {
   /** @type {(span: {min: number, max: number}) => void} */
   const zoom = (span) => {
     charts.forEach((u) => u.setScale("x", span));
+    lists.forEach((show) => show(span));
     hint.hidden = !(reset.hidden = span === whole);
   };
-  const charts = panels.map((p) => drawPanel(section, p, all.filter((s) => s.notes.length > 0), id, zoom));
+  const charts = [], lists = [];
+  for (const p of panels) {
+    charts.push(drawPanel(section, p, all.filter((s) => s.notes.length > 0), id, zoom));
+    if (p.series.some((s) => s.moves)) lists.push(listMoves(section, p.series.filter((s) => s.moves), whole));
+  }
   reset.onclick = section.ondblclick = () => zoom(whole);
   zoom(whole);
 }

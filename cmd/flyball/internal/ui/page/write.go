@@ -27,7 +27,7 @@ func Write(w io.Writer, p Page) error {
 		return err
 	}
 	style := join("uplot/uPlot.min.css", "page.css")
-	script := "/*\n" + join("uplot/LICENSE") + "*/\n" + join("uplot/uPlot.iife.min.js", "chart.js", "curves.js", "timeline.js", "main.js")
+	script := "/*\n" + join("uplot/LICENSE") + "*/\n" + join("uplot/uPlot.iife.min.js", "chart.js", "curves.js", "moves.js", "timeline.js", "main.js")
 	return layout.Execute(w, struct {
 		Page
 		Policy       string

@@ -1,6 +1,6 @@
 // Specimen is a program with a known limit, for flyball explain to find.
 //
-//	specimen [-for 1s] [-trace FILE] [-chatty] KIND
+//	specimen [-for 1s] [-trace FILE] [-pprof] [-chatty] KIND
 package main
 
 import (
@@ -8,6 +8,9 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
+	_ "net/http/pprof"
 	"os"
 	"runtime/trace"
 	"time"
@@ -15,13 +18,15 @@ import (
 
 var kinds = map[string]func(context.Context){
 	"cpu": cpu, "pool": pool, "serial": serial, "gc": garbage, "sleep": sleep, "http": web, "threads": threads,
-	"channel": channel, "mutex": mutex,
+	"channel": channel, "lines": lines, "batches": batches, "mutex": mutex, "pair": pair, "counter": counter, "tally": tally,
 	"loop": loop, "memory": memory, "dependency": dependency, "refusals": refusals, "capped": capped, "trickle": trickle,
 	"pipeline": pipeline(0, 4*time.Millisecond, 0), "source": pipeline(5*time.Millisecond, 0, 0), "consumer": pipeline(0, 0, 2*time.Millisecond),
 }
 
+var length = flag.Duration("for", time.Second, "how long to run")
+
 func main() {
-	length := flag.Duration("for", time.Second, "how long to run")
+	serve := flag.Bool("pprof", false, "serve net/http/pprof on loopback, and print its address")
 	tracePath := flag.String("trace", "", "write an execution trace")
 	chatty := flag.Bool("chatty", false, "write numbered lines to standard error, and their count to standard output")
 	flag.Parse()
@@ -34,6 +39,9 @@ func main() {
 			log.Fatal(err)
 		}
 		defer trace.Stop()
+	}
+	if *serve {
+		fmt.Println(httptest.NewServer(http.DefaultServeMux).URL)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), *length)
 	defer cancel()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/sha1"
 	"crypto/sha256"
 	"io"
 	"log"
@@ -57,12 +58,50 @@ func feed(ctx context.Context, n int, work func()) {
 	wg.Wait()
 }
 
-func mutex(ctx context.Context) {
+func lines(ctx context.Context)   { hashLines(ctx, 1) }
+func batches(ctx context.Context) { hashLines(ctx, 1000) }
+
+// hashLines is the pipeline of "GO and chan": one producer of 300-byte lines, and three
+// consumers that hash each five times. It sends so many at once.
+func hashLines(ctx context.Context, size int) {
+	batches := make(chan [][]byte)
+	var wg sync.WaitGroup
+	for range 3 {
+		wg.Go(func() {
+			for batch := range batches { // the hashers' line
+				for _, line := range batch {
+					for range 5 {
+						sum := sha1.Sum(line)
+						copy(line, sum[:])
+					}
+				}
+			}
+		})
+	}
+	for ctx.Err() == nil {
+		batch := make([][]byte, size)
+		for i := range batch {
+			batch[i] = make([]byte, 300)
+		}
+		batches <- batch // the reader's line
+	}
+	close(batches)
+	wg.Wait()
+}
+
+func mutex(ctx context.Context)   { locked(ctx, 16, 2000, 0) }
+func pair(ctx context.Context)    { locked(ctx, 2, 2000, 0) }
+func counter(ctx context.Context) { locked(ctx, 16, 1, 0) }
+func tally(ctx context.Context)   { locked(ctx, 16, 1, 2000) }
+
+// locked has n goroutines compute for some rounds inside one lock, and for some outside it.
+func locked(ctx context.Context, n, inside, outside int) {
 	var mu sync.Mutex
-	each(ctx, 16, func() {
+	each(ctx, n, func() {
 		mu.Lock() // the lock's line
-		compute(2000)
+		compute(inside)
 		mu.Unlock()
+		compute(outside)
 	})
 }
 

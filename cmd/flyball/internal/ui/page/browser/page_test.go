@@ -34,8 +34,10 @@ func sample() page.Page {
 		}},
 		Timelines: []page.Timeline{{Panels: []page.Panel{
 			{Title: "Limit", Series: []page.Series{
-				{Name: markup, Group: markup, Style: page.Steps, Times: []float64{0, 4, 10}, Values: []float64{2, 8, 6}, Notes: []string{"starting", "more paid " + markup, "less did too"}},
-				{Name: "late", Group: "late", Style: page.Dashes, Times: []float64{8, 9}, Values: []float64{3, 3}, Notes: []string{"pinned", "pinned"}},
+				{Name: markup, Group: markup, Style: page.Steps, Times: []float64{0, 4, 10}, Values: []float64{2, 8, 6}, Notes: []string{"starting", "more paid " + markup, "less did too"}, Unlisted: 5, Moves: []page.Move{
+					{To: 2, Reason: "starting"}, {Time: 2, From: 2, To: 8, Reason: "more paid " + markup}, {Time: 10, From: 8, To: 6, Reason: "less did too"},
+				}},
+				{Name: "late", Group: "late", Style: page.Dashes, Times: []float64{8, 9}, Values: []float64{3, 3}, Notes: []string{"pinned", "pinned"}, Moves: []page.Move{{Time: 8, To: 3, Reason: "pinned"}}},
 			}},
 			{Title: "Empty", Series: []page.Series{{Name: "none"}}},
 			{Title: "Heap", Unit: page.Bytes, Series: []page.Series{
@@ -71,6 +73,15 @@ func TestInChromium(t *testing.T) {
 		}
 	})
 
+	moves := func() string { return eval[string](b, `document.querySelector("figure + .moves").innerText`) }
+	step("lists the moves", func(t *testing.T) {
+		want := "Moves of the limit: 4, and 5 later ones that are not listed\nTime\tLimiter\tLimit\tReason\n0.000 s\tM\t2\tstarting\n" +
+			"2.000 s\tM\t2 → 8\tmore paid M\n8.000 s\tlate\t3\tpinned\n10.000 s\tM\t8 → 6\tless did too"
+		if got := strings.ReplaceAll(moves(), markup, "M"); got != want {
+			t.Errorf("got %q", got)
+		}
+	})
+
 	step("hovers", func(t *testing.T) {
 		for _, c := range []struct {
 			chart int
@@ -103,6 +114,9 @@ func TestInChromium(t *testing.T) {
 			if tip := b.hover(chart, 0.75); !strings.HasPrefix(tip, "2.4") && !strings.HasPrefix(tip, "2.5") {
 				t.Errorf("chart %d shows %q, want about 2.5 s", chart, tip)
 			}
+		}
+		if got := moves(); !strings.Contains(got, "1 of 4") || !strings.Contains(got, "more paid") || strings.Contains(got, "starting") {
+			t.Errorf("zoomed in, it lists %q", got)
 		}
 		b.do(chromedp.Click(chromedp.CSS("button")))
 		if tip := b.hover(heap, 0.75); !strings.HasPrefix(tip, "7.") {
