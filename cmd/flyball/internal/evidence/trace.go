@@ -173,7 +173,8 @@ func (r *traceReader) decision(message string) {
 	number, reason, _ := strings.Cut(rest, ": ")
 	limit, err := strconv.Atoi(number)
 	name = label(name)
-	if err != nil || r.limits[name] == nil && len(r.limits) >= maxLimiters {
+	recorded := len(r.Limiters) > 0 // a recording has the same decisions, and more
+	if err != nil || recorded || r.limits[name] == nil && len(r.limits) >= maxLimiters {
 		return
 	}
 	if r.limits[name] == nil {

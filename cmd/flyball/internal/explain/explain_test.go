@@ -81,7 +81,10 @@ func TestRealRuns(t *testing.T) {
 		{"threads.trace.gz", verdict.Threads, "", "system call in main.block"},
 		{"mutex.trace.gz", verdict.Contended, "", "sync.(*Mutex).Lock in main.mutex"},
 		{"pair.trace.gz", verdict.Contended, "", "fewer workers"},
-		// These wait on channels too, and are not contended.
+		{"funnel.trace.gz", verdict.Contended, "", "the goroutine that receives"},
+		// These wait on channels or locks too, and are not contended.
+		{"tally.trace.gz", verdict.CPUBound, "", ""},
+		{"producer.trace.gz", verdict.Waiting, "", "wait for a busy one to send, most of all at"},
 		{"pool.trace.gz", verdict.CPUBound, "", ""},
 		{"http.trace.gz", verdict.Waiting, "", "network in main.web"},
 		{"serial.trace.gz", verdict.Waiting, "", "split the work"},
@@ -227,6 +230,24 @@ func TestTimeline(t *testing.T) {
 	}
 	if s := gather(t, captured(t, "dependency.trace.gz")).Timeline().Panels[0].Series[0]; s.Name != "query #1: limit" || s.Notes[0] != "starting" {
 		t.Errorf("a trace's decisions are drawn as %q, with %q", s.Name, s.Notes)
+	}
+}
+
+func TestMovesAreListedOnce(t *testing.T) {
+	recording, trace := captured(t, "dependency.jsonl.gz"), captured(t, "dependency.trace.gz")
+	for _, texts := range [][]string{{recording}, {trace}, {recording, trace}} {
+		var moves []page.Move
+		for _, s := range gather(t, texts...).Timeline().Panels[0].Series {
+			moves = append(moves, s.Moves...)
+		}
+		if len(moves) < 3 || moves[0].Reason != "starting" {
+			t.Fatalf("the moves are %v", moves)
+		}
+		for i, m := range moves[1:] {
+			if m.From != moves[i].To || m.From == m.To || m.Reason == "" {
+				t.Errorf("%+v follows %+v", m, moves[i])
+			}
+		}
 	}
 }
 

@@ -84,8 +84,12 @@ func readAddress(e *evidence.Evidence, address string) error {
 		err = wrapped.Err // without the address, which may hold a secret
 	}
 	switch {
-	case evidence.IsTrace(trace): // if the program ended meanwhile, there is its start
-		return e.ReadTrace("The trace", bytes.NewReader(trace), len(trace) == watch.MaxTrace)
+	case evidence.IsTrace(trace): // if the program ended meanwhile, its start may do
+		unread := e.ReadTrace("The trace", bytes.NewReader(trace), len(trace) == watch.MaxTrace)
+		if unread != nil && (err != nil || len(trace) == watch.MaxTrace) {
+			return errors.New("the trace broke off early, or is too large: ask for a shorter one, as with ?seconds=0.5")
+		}
+		return unread
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("no trace came within %v", length+patience)
 	case err != nil:

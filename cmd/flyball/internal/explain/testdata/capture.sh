@@ -15,7 +15,7 @@ done
 for kind in serial mutex; do
 	GODEBUG=schedtrace=20 "$work/specimen" -for 400ms $kind 2>$kind.log
 done
-for kind in cpu pool serial gc sleep http threads mutex pair; do
+for kind in cpu pool serial gc sleep http threads mutex pair tally producer funnel; do
 	"$work/specimen" -for 200ms -trace "$work/trace" $kind
 	gzip -9 <"$work/trace" >$kind.trace.gz
 done

@@ -73,19 +73,22 @@ func (j *judge) contended() bool {
 	if c == nil {
 		return false
 	}
-	r.figure("contending", c.waiting)
 	r.say("Waits on %ss: %s a second, with %s of work for each.", c.cause, amount(float64(c.waits)/j.Traced.Busy.Weight), duration(c.turn))
 	j.reportSites(c.sites)
-	summary, what := fmt.Sprintf("the time goes on %ss.", c.cause), ""
+	where, what := "", ""
 	if len(r.Sites) > 0 {
 		s := r.Sites[0]
-		summary, what = fmt.Sprintf("the time goes on %ss, most of all at %s:%d.", c.cause, s.File, s.Line), s.What
+		where, what = fmt.Sprintf(", most of all at %s:%d", s.File, s.Line), s.What
 	}
 	try := c.remedies(what)
 	if j.heavyCollector() {
 		try = append(try, "allocate less, or raise GOGC: the collector takes much of the time too.")
 	}
-	return r.conclude(Contended, summary, try...)
+	if what == "chan receive" && !c.switching { // the channel is empty, and not fought over
+		return r.conclude(Waiting, "goroutines wait for a busy one to send"+where+".", try...)
+	}
+	r.figure("contending", c.waiting)
+	return r.conclude(Contended, fmt.Sprintf("the time goes on %ss%s.", c.cause, where), try...)
 }
 
 // remedies says what to try, the likeliest first, given what the longest waits are for.

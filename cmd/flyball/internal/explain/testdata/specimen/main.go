@@ -18,7 +18,8 @@ import (
 
 var kinds = map[string]func(context.Context){
 	"cpu": cpu, "pool": pool, "serial": serial, "gc": garbage, "sleep": sleep, "http": web, "threads": threads,
-	"channel": channel, "lines": lines, "batches": batches, "mutex": mutex, "pair": pair, "counter": counter, "tally": tally,
+	"channel": channel, "lines": lines, "batches": batches, "producer": producer, "funnel": funnel,
+	"mutex": mutex, "pair": pair, "counter": counter, "tally": tally,
 	"loop": loop, "memory": memory, "dependency": dependency, "refusals": refusals, "capped": capped, "trickle": trickle,
 	"pipeline": pipeline(0, 4*time.Millisecond, 0), "source": pipeline(5*time.Millisecond, 0, 0), "consumer": pipeline(0, 0, 2*time.Millisecond),
 }

@@ -58,6 +58,27 @@ func feed(ctx context.Context, n int, work func()) {
 	wg.Wait()
 }
 
+// producer has workers that idle beside one busy goroutine, and funnel has them queue for one.
+func producer(ctx context.Context) { relay(ctx, 1, 10_000, 4, 0) }
+func funnel(ctx context.Context)   { relay(ctx, 4, 0, 1, 10_000) }
+
+// relay has some goroutines compute and send, and others receive and compute, each for so many rounds.
+func relay(ctx context.Context, senders, before, receivers, after int) {
+	items := make(chan int)
+	defer close(items)
+	for range receivers {
+		go func() {
+			for range items {
+				compute(after)
+			}
+		}()
+	}
+	each(ctx, senders, func() {
+		compute(before)
+		items <- 0
+	})
+}
+
 func lines(ctx context.Context)   { hashLines(ctx, 1) }
 func batches(ctx context.Context) { hashLines(ctx, 1000) }
 
