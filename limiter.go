@@ -73,6 +73,10 @@ type Stats struct {
 	Reason   string  // why the limit last moved
 	Pinned   bool    // FLYBALL_LIMIT has fixed the limit
 
+	// Paused is how much longer a client's calls will wait because the server has said so,
+	// as for a quota's reset. Reason then says why.
+	Paused time.Duration
+
 	Succeeded, Failed int64 // items, since the Limiter was made
 	Refused           int64 // attempts that were [Overloaded]
 }

@@ -67,6 +67,7 @@ type Stats struct {
 	Pace                       float64
 	Reason                     string
 	Pinned                     bool
+	Paused                     time.Duration
 	Succeeded, Failed, Refused int64
 }
 
