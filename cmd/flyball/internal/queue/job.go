@@ -91,6 +91,13 @@ func (w *worker) runJob(ctx context.Context, id store.ID, msg jetstream.Msg) err
 	if err != nil {
 		return w.check(ctx, err)
 	}
+	// The law counts this wait as the job's, so it holds no more jobs than the rate has use for.
+	if w.pacer != nil {
+		if err := w.pacer.Wait(ctx); err != nil {
+			slot.End(proc.Outcome{Untimed: true})
+			return w.check(ctx, fmt.Errorf("waiting for a turn under --rate: %w", err))
+		}
+	}
 	w.running.Add(1)
 	defer w.running.Add(-1)
 	o, err := w.try(ctx, slot, &a, id, attempt.Last)

@@ -19,11 +19,13 @@ import (
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/fleet"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/pace"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue/store"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/rate"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
 	"github.com/flyball-go/flyball/flynats"
 )
@@ -44,6 +46,7 @@ type worker struct {
 	drain     bool
 	grace     time.Duration
 	maxOutput size.Bytes
+	rate      rate.Rate
 	keep      string // the directory for output that is too large
 
 	command []string
@@ -54,6 +57,7 @@ type worker struct {
 
 	queue   *store.Queue
 	pool    *proc.Pool
+	pacer   *pace.Pacer     // nil with no rate
 	running atomic.Int64    // jobs
 	printer *output.Printer // holds output, and prints none
 	quit    context.CancelCauseFunc
@@ -71,6 +75,8 @@ run, and an input stays text. {#} is the job's number in the queue.
 With no -j, each worker finds its own limit. A job that has failed --retries times
 is set aside, with its last result. If every job fails at once with 126 or 127,
 the worker leaves them and stops.
+
+--rate holds for all the workers of the queue together, so give each the same.
 
 On a signal the jobs in hand are ended and go back to the queue. The exit code
 says nothing of the jobs: see 'flyball queue results'.`,
@@ -94,6 +100,7 @@ says nothing of the jobs: see 'flyball queue results'.`,
 	fs := verb.Flags()
 	fs.BoolVar(&w.drain, "drain", false, "exit when there has been a submit, none is under way, and every job has ended")
 	w.Register(fs)
+	fs.Var(&w.rate, "rate", "start at most `N/UNIT` jobs among all workers, retries included, such as 10/s")
 	w.template.Register(fs)
 	fs.DurationVar(&w.grace, "grace", 0, "on a signal, give the jobs in hand `TIME` to finish, such as 25s")
 	fs.Var(&w.maxOutput, "max-output", "fail a job whose output is larger than `SIZE`")
@@ -131,6 +138,9 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return err
 	}
 	defer w.pool.Close()
+	if w.rate.N > 0 {
+		w.pacer = pace.New(w.queue, w.rate.Interval())
+	}
 
 	interrupt, stop := proc.Interruptible(ctx)
 	defer stop()

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
+	"time"
 	"unicode/utf8"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -34,6 +36,43 @@ func TestRetryRunsFailedJobsWhole(t *testing.T) {
 	s.queue("retry", "q").want(0, "put 1 failed job back")
 	s.queue("results", "q", "--wait").prints(0, "1 box 3\nold bag\nlast can\n")
 	s.queue("retry", "other").want(exit.Trouble, "no such queue")
+}
+
+// However slow the machine, the starts can't be closer together than the rate has them.
+func TestTheRateIsTheFleetsAndCountsRetries(t *testing.T) {
+	s := served(t)
+	s.queue("work", "q", "--rate", "10", "--", "echo").want(exit.Trouble, "not a rate")
+	s.submit(numbers(1, 10)).want(0)
+	began := time.Now()
+	var workers []*process
+	for range 3 {
+		workers = append(workers, s.queue("work", "q", "--drain", "--rate", "10/s", "--retries", "3", "--", "echo {} >> ran; false"))
+	}
+	s.awaitRuns(30)
+	if took := time.Since(began); took < 2900*time.Millisecond {
+		t.Errorf("30 attempts began within %v", took)
+	}
+	for _, w := range workers {
+		w.want(0)
+	}
+}
+
+func TestJobsThatWaitForATurnGoBack(t *testing.T) {
+	s := served(t)
+	s.submit(numbers(1, 3)).want(0)
+	w := s.queue("work", "q", "-j3", "--rate", "1/h", "--grace", "1h", "--", "echo {} >> ran")
+	s.awaitRuns(1)
+	if err := w.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Skip(err)
+	}
+	_ = w.wait()
+	if ran := s.lines("ran"); ran != 1 {
+		t.Errorf("%d jobs ran", ran)
+	}
+	s.queue("work", "q", "--drain", "--rate", "50/s", "--", "echo {} >> ran").want(0)
+	if st := s.status(); s.lines("ran") != 3 || st.Failed != 0 {
+		t.Errorf("%d jobs ran: %+v", s.lines("ran"), st)
+	}
 }
 
 func TestJobsAreNotGivenTheCredentials(t *testing.T) {
