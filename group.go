@@ -5,6 +5,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/config"
 	"github.com/flyball-go/flyball/internal/engine"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // A Group is a loop whose work is found on the way, as in a crawl.
@@ -16,7 +17,7 @@ func NewGroup(ctx context.Context, opts ...Option) *Group {
 	if err != nil {
 		panic(err)
 	}
-	return &Group{engine.NewGroup(ctx, s)}
+	return &Group{engine.NewGroup(ctx, s, site.Caller())}
 }
 
 // Go adds a task. It waits until the task has started, so that a producer can't

@@ -24,6 +24,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // A Group runs the subtasks of one task. The zero Group is ready to use, has no
@@ -103,7 +104,7 @@ func (g *Group) add(f func() error) {
 	}
 	g.pending.Add(1)
 	g.setUp.Do(func() {
-		g.gate.Store(gate.New(gate.Config{Insistent: true, Finite: true, Name: "errgroup"}))
+		g.gate.Store(gate.New(gate.Config{Site: site.Of(f), Insistent: true, Finite: true, Name: "errgroup"}))
 		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*taskQueue)(g))
 	})
 	g.pool.Update(func() { g.queue = append(g.queue, f) })

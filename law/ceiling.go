@@ -32,7 +32,7 @@ func (c *ceiling) isDueToRise(o Observation, calm float64) bool {
 func (c *ceiling) rise(o Observation, s *search) Decision {
 	limit := c.limit + max(2*c.step, 1)
 	*c = ceiling{limit: limit, step: limit - c.limit, done: o.Done}
-	if c.step > limit/2 || c.step > guess {
+	if c.step > limit/2 || c.step > Guess {
 		c.limit = 0
 	}
 	return s.moveTo(o, limit, c.within(o), "no refusals lately")

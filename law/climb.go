@@ -110,7 +110,7 @@ func (c climb) observe(s *search, o Observation) string {
 
 func (s *search) benefitOfDoubt(v comparison) float64 {
 	doubt := min(v.noise, mostDoubt)
-	if s.limit <= guess {
+	if s.limit <= Guess {
 		doubt *= smallLeapDoubt
 	}
 	if v.low.isScant() { // and if tasks are uneven, home's were surely the quick ones
@@ -124,7 +124,7 @@ func (c climb) nextStep(o Observation, v comparison) float64 {
 	if v.isStraight() {
 		step = min(leapGrowth*c.step, largestLeap)
 	}
-	if v.high.inFlight < guess && !o.Awaited { // a server's own clients would pay for a bold leap
+	if v.high.inFlight < Guess && !o.Awaited { // a server's own clients would pay for a bold leap
 		return max(step, smallestLeap)
 	}
 	// reach is the step that would use a share of the allowance, if the last one slowed tasks by moved.

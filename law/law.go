@@ -56,6 +56,9 @@ type Observation struct {
 	// everyone who uses it. It is 0 for the default, and may be +Inf.
 	MaxSlowdown float64
 
+	// Start is the limit to start from, if other calls of the same code suggest one. Otherwise it is 0.
+	Start int
+
 	// Finite reports that Running and Waiting are all the tasks that are left, as in a
 	// loop. Otherwise any number may be yet to come.
 	Finite bool

@@ -27,7 +27,7 @@ func (s *search) isStalled(o Observation) bool {
 	if o.Done == s.stall.done {
 		due = max(due, 2*s.stall.quiet)
 	}
-	if s.limit >= guess && o.Done == 0 {
+	if s.limit >= Guess && o.Done == 0 {
 		due = max(due, longestFirstTask)
 	}
 	hasRoom := o.Running <= s.limit && s.limit < s.ceiling && loadOf(o) < fullLoad

@@ -1,18 +1,19 @@
 package law
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
+
+// Guess is the pool that a person would choose for tasks that wait. [Knee] goes there
+// without evidence, and no further.
+const Guess = 32
 
 const (
 	// firstLimit is where a job starts. Higher swamps a server that can take only two
 	// or three calls before anything is known.
 	firstLimit = 2
-
-	// guess is the pool that a person would choose for tasks that wait. The limit goes
-	// there without evidence, and no further.
-	guess = 32
 
 	// usualLook is how long the first tasks have to end before the limit goes to the
 	// guess. Shorter swamps small, quick servers; longer delays every slow job.
@@ -48,7 +49,7 @@ func (s *search) start(o Observation) string {
 	if o.CPU > 0 { // the work has begun on one core, and only computes
 		limit = int(math.Ceil(o.Cores))
 	}
-	s.set(o, limit)
+	s.set(o, cmp.Or(o.Start, limit))
 	return "starting"
 }
 
@@ -59,12 +60,12 @@ func (starting) observe(s *search, o Observation) string {
 	if o.Ended.Tasks > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
 		return ""
 	}
-	limit := min(blindLimit(o), s.ceiling)
+	limit := min(blindLimit(o), s.ceiling, cmp.Or(o.Start, o.Max))
 	switch {
 	case limit > s.limit:
 		s.set(o, limit)
 		return "no task has ended, and cores are idle"
-	case s.limit < guess: // look at the CPU afresh
+	case s.limit < Guess: // look at the CPU afresh
 		return "no task has ended, and the cores are busy"
 	}
 	return ""
@@ -74,7 +75,7 @@ func (starting) observe(s *search, o Observation) string {
 func look(o Observation) time.Duration {
 	look := usualLook
 	if o.Finite {
-		pools := (o.Running + o.Waiting + guess - 1) / guess
+		pools := (o.Running + o.Waiting + Guess - 1) / Guess
 		look = time.Duration(min(pools, int(longestLook/lookPerPool))) * lookPerPool
 	}
 	return max(look, o.Quiet/looksPerWait)
@@ -83,7 +84,7 @@ func look(o Observation) time.Duration {
 // blindLimit is the most tasks to run while none ends: as many as fill the cores, up to the guess.
 // Only tasks that compute go past that, on a machine with more cores.
 func blindLimit(o Observation) int {
-	most := float64(guess)
+	most := float64(Guess)
 	if o.CPU >= waitingShare*float64(o.Running) {
 		most = max(most, o.Cores)
 	}
@@ -99,7 +100,7 @@ func (s *search) firstSample(o Observation) string {
 	s.floor.lower(m)
 	s.moveHome(float64(s.limit), m)
 	first := climb{step: largestLeap}
-	if s.limit > firstLimit {
+	if s.limit > firstLimit || o.Start > 0 {
 		first = climb{step: stepFromGuess, fromGuess: true}
 	}
 	if !o.Bound {

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // A body calls the user's function.
@@ -23,7 +25,7 @@ func (i interrupt) raised() bool { return i.count.Load() != i.seen }
 
 // ForEach is flyball.ForEach.
 func ForEach[T any](ctx context.Context, s *Settings, items []T, fn func(context.Context, T) error) error {
-	return runLoop(ctx, s, len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, stop interrupt) (int, error) {
+	return runLoop(ctx, s, site.Of(fn), len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, stop interrupt) (int, error) {
 		for i, item := range items[lo:hi] {
 			if stop.raised() {
 				return lo + i, nil
@@ -38,7 +40,7 @@ func ForEach[T any](ctx context.Context, s *Settings, items []T, fn func(context
 
 // Map is flyball.Map, into results.
 func Map[T, R any](ctx context.Context, s *Settings, items []T, results []R, fn func(context.Context, T) (R, error)) error {
-	return runLoop(ctx, s, len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, stop interrupt) (int, error) {
+	return runLoop(ctx, s, site.Of(fn), len(items), false, bodyFunc(func(ctx context.Context, lo, hi int, stop interrupt) (int, error) {
 		for i := lo; i < hi; i++ {
 			if stop.raised() {
 				return i, nil
@@ -61,7 +63,7 @@ func (f bodyFunc) run(ctx context.Context, lo, hi int, stop interrupt) (int, err
 
 // Range is flyball.Range.
 func Range(ctx context.Context, s *Settings, n int, fn func(ctx context.Context, lo, hi int) error) error {
-	return runLoop(ctx, s, n, true, rangeBody(fn))
+	return runLoop(ctx, s, site.Of(fn), n, true, rangeBody(fn))
 }
 
 type rangeBody func(ctx context.Context, lo, hi int) error

@@ -35,14 +35,8 @@ func (c *call) begin(ctx context.Context, s *Settings) {
 
 func (c *call) cancel(cause error) { c.ctx.cancel(cause) }
 
-// contextFor returns the context of a callback that runs in t's slot. Only a
-// shared limiter can be nested on, so only then does it carry a loan.
-func (c *call) contextFor(t gate.Ticket) context.Context {
-	if c.Shared == nil {
-		return c.ctx
-	}
-	return t.Lend(c.ctx)
-}
+// contextFor returns the context of a callback that runs in t's slot.
+func (c *call) contextFor(t gate.Ticket) context.Context { return t.Lend(c.ctx) }
 
 // fail records an error. It does so before it cancels, so the first error is
 // never one that the cancellation caused.

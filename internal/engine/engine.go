@@ -18,6 +18,7 @@ import (
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 const (
@@ -47,8 +48,9 @@ type supply interface {
 type engine struct {
 	call
 	supply supply
-	whole  bool // a chunk is one call, so it stands or falls as one
-	finite bool // the supply has all its items from the start
+	whole  bool    // a chunk is one call, so it stands or falls as one
+	finite bool    // the supply has all its items from the start
+	site   site.ID // 0 for a stage, which is long-lived
 	sizer  sizer
 	cheap  bool
 	cutoff int    // no item from here on may start
@@ -74,12 +76,13 @@ func (e *engine) setUp(ctx context.Context, c *Settings, s supply, whole bool, m
 	}
 }
 
-// startPool puts the engine under its limiter.
-func (e *engine) startPool(ctx context.Context) {
+// startPool puts the engine under its limiter, for so many tasks, or 0 if that is not known.
+func (e *engine) startPool(ctx context.Context, tasks int) {
 	e.gate = e.Shared
 	if e.gate == nil {
 		c := e.Gate
 		c.Computing, c.Finite = e.cheap, e.finite
+		c.Site, c.Tasks = e.site, tasks
 		e.gate = gate.New(c)
 	}
 	if e.gate.HasRate() && !e.whole {

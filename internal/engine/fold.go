@@ -5,12 +5,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // Reduce is flyball.Reduce.
 func Reduce[R any](ctx context.Context, s *Settings, n int, part func(ctx context.Context, lo, hi int) (R, error), merge func(a, b R) R) (R, error) {
 	f := &fold[R]{part: part, merge: merge}
-	err := runLoop(ctx, s, n, true, f)
+	err := runLoop(ctx, s, site.Of(part), n, true, f)
 	if err == nil {
 		return f.total, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/flyball-go/flyball/internal/fifo"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // A Group supplies an engine with tasks that are found on the way.
@@ -15,10 +16,11 @@ type Group struct {
 }
 
 // NewGroup is flyball.NewGroup.
-func NewGroup(ctx context.Context, s *Settings) *Group {
+func NewGroup(ctx context.Context, s *Settings, at site.ID) *Group {
 	g := new(Group)
+	g.site = at
 	g.setUp(context.WithValue(ctx, g, true), s, g, false, 1)
-	g.startPool(ctx)
+	g.startPool(ctx, 0)
 	g.meter = s.Monitor.share(cmp.Or(s.Gate.Name, "Group"))
 	g.meter.begin(g.gate, Busy, 0)
 	return g

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // maxChunk keeps the arithmetic on chunks far from overflow.
@@ -19,34 +20,35 @@ type loop struct {
 	left int // items that have not ended
 }
 
-func runLoop(ctx context.Context, c *Settings, n int, whole bool, b body) (err error) {
+func runLoop(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body) (err error) {
 	if n == 0 {
 		return nil
 	}
 	// A loop starts alone only if nothing says that it should be more than that,
 	// and there is a real clock to tell when it should stop.
-	if now := gate.Now(); c.untuned() && !gate.Fake(now) {
-		return runSolo(ctx, c, n, whole, b, now)
+	if now := gate.Now(); c.untuned() && !gate.Fake(now) && !slowSites.has(at) {
+		return runSolo(ctx, c, at, n, whole, b, now)
 	}
 	l := new(loop)
-	l.prepare(ctx, c, n, whole, b)
+	l.prepare(ctx, c, at, n, whole, b)
 	defer func() { err = l.finish() }() // deferred, since a callback may end this goroutine
-	l.startPool(ctx)
+	l.startPool(ctx, n)
 	l.meter = c.Monitor.share(cmp.Or(c.Gate.Name, "Loop"))
 	l.meter.begin(l.gate, Busy, n)
 	l.pool.Help()
 	return nil
 }
 
-func (l *loop) prepare(ctx context.Context, c *Settings, n int, whole bool, b body) {
+func (l *loop) prepare(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body) {
 	l.body, l.n, l.left = b, n, n
 	l.setUp(ctx, c, l, whole, maxChunk)
-	l.finite = true
+	l.finite, l.site = true, at
 }
 
 func (l *loop) finish() error {
 	if l.pool != nil {
 		l.wait()
+		slowSites.set(l.site, l.sizer.Size() == 1 && l.gate.Typical() >= rescueAfter)
 	}
 	l.meter.end()
 	return l.end(l.left > 0)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 const (
@@ -42,9 +43,9 @@ type solo struct {
 // a pooled timer would be fatal.
 var solos = sync.Pool{New: func() any { return new(solo) }}
 
-func runSolo(ctx context.Context, c *Settings, n int, whole bool, b body, began time.Duration) (err error) {
+func runSolo(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body, began time.Duration) (err error) {
 	s, _ := solos.Get().(*solo)
-	s.prepare(ctx, c, n, whole, b)
+	s.prepare(ctx, c, at, n, whole, b)
 	returned := false
 	defer func() { // deferred, since a callback may end this goroutine
 		if !returned {
@@ -134,7 +135,7 @@ func (s *solo) rescue() {
 
 // share turns the caller into the first worker of a pool.
 func (s *solo) share() {
-	s.startPool(s.ctx)
+	s.startPool(s.ctx, s.n)
 	s.worker = s.pool.Adopt(s.current, s.since, s.watch)
 }
 

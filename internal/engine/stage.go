@@ -65,7 +65,7 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 	s.pieces = make(map[int]piece[T, R])
 	s.room, s.news = make(chan struct{}, 1), make(chan struct{}, 1)
 	s.notifyAt, s.size = 1, s.sizer.Next()
-	s.startPool(s.ctx)
+	s.startPool(s.ctx, 0)
 	s.window.open(s.Buffer, s.gate.Stats().Limit*s.size)
 	if s.meter == nil && s.gate.Recording() {
 		s.meter = new(meter)

@@ -73,6 +73,9 @@ func (g *Gate) Acquire(ctx context.Context, nested bool) (Ticket, error) {
 	g.setWant(c, 1)
 	g.dispatch(g.now())
 	g.mu.Unlock()
+	if len(granted) == 0 {
+		defer g.makeWay(ctx)()
+	}
 
 	var t Ticket
 	select {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -32,6 +33,10 @@ type Config struct {
 	// Inner says that tasks may come through another limiter, which sends more only
 	// if this one has room. So a limit that is full counts as holding work back.
 	Inner bool
+
+	// Site is where the call that owns the gate was made, and Tasks is how many it has, if that is known.
+	Site  site.ID
+	Tasks int
 
 	Name      string
 	Recording string      // a file, in place of FLYBALL_RECORD's
@@ -63,6 +68,9 @@ func New(c Config) *Gate {
 		gc.Law, gc.Min, gc.Max, g.pinned = law.Fixed(n), n, n, true
 	case c.NewLaw != nil:
 		gc.Law = c.NewLaw()
+	case c.Site != 0 && c.Host == nil:
+		g.call = site.NewCall(c.Site, c.Name, c.Tasks, g.fake)
+		gc.Law = g.call
 	default:
 		gc.Law = law.Knee()
 	}

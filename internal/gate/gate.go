@@ -9,6 +9,7 @@ import (
 
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // A Gate hands out slots in turn. It has no goroutine, and a timer only while
@@ -20,8 +21,9 @@ type Gate struct {
 	waiting int                // slots that they want in all
 	lenders fifo.Queue[*slot]  // slots that a claim could borrow now
 	free    *slot
-	inner   bool // see Config
-	pinned  bool // by FLYBALL_LIMIT
+	call    *site.Call // the law, if the gate is one call's own
+	inner   bool       // see Config
+	pinned  bool       // by FLYBALL_LIMIT
 
 	listeners *listeners
 
@@ -153,7 +155,7 @@ func (g *Gate) end(s *slot, now time.Duration, r governor.Result) (probing bool)
 		if s.lent && r.Outcome != governor.Refused {
 			r.Outcome = governor.Cancelled // its time was its children's, and they are measured
 		}
-		g.settle(s)
+		g.settle(s, now)
 	}
 	g.retire(s)
 	return g.gov.End(now, s.task, r)

@@ -7,7 +7,12 @@ import (
 
 // Lend returns a context with which one nested call at a time may borrow t's
 // slot, for as long as t is held. That is why nesting cannot deadlock.
-func (t Ticket) Lend(ctx context.Context) context.Context { return &loan{ctx, t} }
+func (t Ticket) Lend(ctx context.Context) context.Context {
+	if t.gate == nil {
+		return ctx
+	}
+	return &loan{ctx, t}
+}
 
 type loan struct {
 	context.Context
@@ -16,7 +21,7 @@ type loan struct {
 
 // Value uses the gate as the key, so that a call finds the nearest loan on its own gate.
 func (l *loan) Value(key any) any {
-	if key == any(l.ticket.gate) {
+	if key == any(l.ticket.gate) || key == any(nearestLoan{}) {
 		return l
 	}
 	return l.Context.Value(key)
@@ -24,6 +29,16 @@ func (l *loan) Value(key any) any {
 
 func (g *Gate) lenderIn(ctx context.Context) Ticket {
 	if l, ok := ctx.Value(g).(*loan); ok {
+		return l.ticket
+	}
+	return Ticket{}
+}
+
+type nearestLoan struct{}
+
+// holderOf returns the ticket of the task that ctx came from, whatever its gate.
+func holderOf(ctx context.Context) Ticket {
+	if l, ok := ctx.Value(nearestLoan{}).(*loan); ok {
 		return l.ticket
 	}
 	return Ticket{}
@@ -54,13 +69,13 @@ func (g *Gate) lend(lender *slot, now time.Duration) Ticket {
 
 // settle takes an ending slot out of its chain of loans. A borrower that
 // outlives it takes its place, so the ceiling still holds.
-func (g *Gate) settle(s *slot) {
+func (g *Gate) settle(s *slot, now time.Duration) {
 	for s.heirs.Len() > 0 {
 		s.heirs.Remove(s.heirs.First())
 	}
 	g.offer(s)
 	if s.borrower != nil {
-		g.gov.Bequeath(&s.task, &s.borrower.task)
+		g.gov.Bequeath(now, &s.task, &s.borrower.task)
 		s.borrower.lender = s.lender
 	}
 	if s.lender != nil {

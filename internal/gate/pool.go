@@ -162,7 +162,11 @@ func (p *Pool[T]) want() int {
 func (p *Pool[T]) refresh(now time.Duration) {
 	p.gate.setWant(&p.claim, p.want())
 	p.gate.dispatch(now)
-	if p.idle != nil && p.running == 0 && p.claim.want == 0 && len(p.delayed) == 0 {
+	isBusy := p.running > 0 || p.claim.want > 0 || len(p.delayed) > 0
+	if call := p.gate.call; call != nil {
+		call.SetBusy(isBusy, p.gate.gov.Epoch+now)
+	}
+	if p.idle != nil && !isBusy {
 		close(p.idle)
 		p.idle = nil
 	}
@@ -208,6 +212,9 @@ func (p *Pool[T]) finish(w *Worker[T], r governor.Result, free *Worker[T]) {
 		p.began = now - w.ticket.slot.task.Age(now)
 	}
 	took := w.ticket.slot.task.Age(now)
+	if call := p.gate.call; call != nil && r.Outcome == governor.Succeeded {
+		call.Ended(took, p.running+1)
+	}
 	probing := p.gate.end(w.ticket.slot, now, r)
 	p.work.Done(w.task, Report{r, took, now - p.began, probing, p.gate.gov.Roomy()})
 	p.free = free

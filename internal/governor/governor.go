@@ -53,6 +53,7 @@ type Governor struct {
 	setting  int
 
 	running, waiting int
+	excused          int // of those running, the ones that do not count against the limit
 	done             int64
 	failed, refused  int64
 	told             int // the limit that Listen last heard of
@@ -117,6 +118,11 @@ func (g *Governor) Counts() (succeeded, failed, refused int64) { return g.done, 
 // Typical is how long recent tasks took.
 func (g *Governor) Typical() time.Duration { return g.recent.typical() }
 
+// Interval is the time between starts while tasks wait, going by recent ones.
+func (g *Governor) Interval() time.Duration {
+	return max(g.Typical()/time.Duration(g.limit), gap(g.decision.Pace), g.metronome.gap)
+}
+
 // Roomy reports whether memory would allow twice the tasks in flight.
 func (g *Governor) Roomy() bool { return g.memory.ceiling/2 > g.running }
 
@@ -129,7 +135,7 @@ func (g *Governor) Admits(now time.Duration) bool {
 func (g *Governor) Lends(now time.Duration) bool { return now >= g.nextStart() }
 
 func (g *Governor) hasRoom() bool {
-	return g.active() < g.limit || g.stuck.burst > 0
+	return g.active() < g.limit && (g.running < g.ceiling() || g.Insistent) || g.stuck.burst > 0
 }
 
 // Hold notes how many tasks were left waiting once all that could start had.
@@ -185,9 +191,9 @@ func (g *Governor) Borrow(now time.Duration) Task {
 }
 
 // Bequeath passes the slot of a task that is about to end to its borrower.
-func (g *Governor) Bequeath(lender, borrower *Task) {
-	borrower.borrowed, borrower.stalls = lender.borrowed, lender.stalls
-	lender.borrowed = true
+func (g *Governor) Bequeath(now time.Duration, lender, borrower *Task) {
+	g.recount(now, borrower, func() { borrower.borrowed, borrower.stalls = lender.borrowed, lender.stalls })
+	g.recount(now, lender, func() { lender.borrowed = true })
 }
 
 func (g *Governor) note(now time.Duration) Task {
@@ -206,9 +212,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	g.round.pass(now, g.active())
 	if !t.borrowed {
 		g.running--
-		if t.stalls != g.stuck.stalls {
-			g.stuck.tasks--
-		}
+	}
+	if g.isExcused(&t) {
+		g.excused--
 	}
 	g.progress = now
 	g.noteHeld(now)
@@ -259,8 +265,8 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 func (g *Governor) Tick(now time.Duration) {
 	g.noteHeld(now)
 	g.consult(now)
-	if g.Insistent && g.waiting > 0 {
-		g.stuck.check(now, g.progress, g.running)
+	if g.Insistent && g.waiting > 0 && g.stuck.check(now, g.progress, g.running) {
+		g.excused = g.running
 	}
 }
 

@@ -13,19 +13,16 @@ const stuckAfter = 100 * time.Millisecond
 // A law may also raise the limit when nothing ends, as a guess about speed. This is
 // a promise of progress, which must hold under any law, a pinned limit and the guard.
 type stuck struct {
-	tasks  int // written off and still running
 	burst  int // starts allowed past the limit
 	stalls int // tasks that began under an earlier count are written off
 	at     time.Duration
 }
 
-func (s *stuck) check(now, progress time.Duration, running int) {
+func (s *stuck) check(now, progress time.Duration, running int) (isStuck bool) {
 	if running == 0 || now-progress < stuckAfter || s.stalls > 0 && now-s.at < stuckAfter {
-		return
+		return false
 	}
-	s.tasks, s.burst, s.at = running, running, now
+	s.burst, s.at = running, now
 	s.stalls++
+	return true
 }
-
-// active is the tasks in flight, but for those that are taken to be stuck.
-func (g *Governor) active() int { return g.running - g.stuck.tasks }

@@ -31,7 +31,15 @@ type Task struct {
 	full     bool // the limit was nearly reached
 	untimed  bool
 	borrowed bool // it runs in another task's slot
+
+	waits int           // calls of Leave with no Return
+	left  time.Duration // at the first of them
 }
 
-// Age is how long the task has been running.
-func (t *Task) Age(now time.Duration) time.Duration { return max(now-t.start, 0) }
+// Age is how long the task has been running, but for the time that it was away.
+func (t *Task) Age(now time.Duration) time.Duration {
+	if t.waits > 0 {
+		now = t.left
+	}
+	return max(now-t.start, 0)
+}
