@@ -2,7 +2,9 @@ package flyball_test
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -72,6 +74,56 @@ func TestBatchErrorNamesFirstItem(t *testing.T) {
 		}, flyball.WithGrain(10)))
 		if wantItemError(t, err, 20); !slices.Equal(got, []int{0, 10}) {
 			t.Errorf("got %v", got)
+		}
+	})
+}
+
+// insertUpTo returns a callback that refuses more than most() items.
+func insertUpTo(most func() int, refused *atomic.Int64) func(context.Context, []int) ([]int, error) {
+	return func(_ context.Context, batch []int) ([]int, error) {
+		if time.Sleep(5 * time.Millisecond); len(batch) > most() {
+			refused.Add(1)
+			return nil, flyball.Overloaded(errBusy)
+		}
+		return batch, nil
+	}
+}
+
+func TestRefusedBatchIsSplitAndItsSizeRemembered(t *testing.T) {
+	for name, opts := range map[string][]flyball.Option{"tuned": nil, "fixed": {flyball.WithGrain(512)}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				const n = 100_000
+				var refused atomic.Int64
+				start := time.Now()
+				batches, err := collect(patient(t), flyball.Batch(count(n), insertUpTo(func() int { return 100 }, &refused), opts...))
+				must(t, err)
+				t.Logf("%d batches and %d refusals in %v", len(batches), refused.Load(), time.Since(start))
+				if !slices.Equal(slices.Concat(batches...), upTo(n)) || len(batches) > n/45 || refused.Load() > int64(len(batches)/10) {
+					t.Error("want all items, in batches of about 50 or more, of which few are refused")
+				}
+			})
+		})
+	}
+}
+
+func TestBatchesGrowAgainAfterOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		most := func() int { return 512 * int(time.Since(start)/time.Second) }
+		batches, err := collect(patient(t), flyball.Batch(count(100*512), insertUpTo(most, new(atomic.Int64)), flyball.WithGrain(512)))
+		if must(t, err); !slices.Equal(slices.Concat(batches...), upTo(100*512)) || !slices.ContainsFunc(batches, func(b []int) bool { return len(b) == 512 }) {
+			t.Errorf("got %d batches, and none that is full", len(batches))
+		}
+	})
+}
+
+func TestSplittingSendsDeadServerNoMoreCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var refused atomic.Int64
+		_, err := collect(patient(t), flyball.Batch(count(512), insertUpTo(func() int { return 0 }, &refused), flyball.WithGrain(512), flyball.ContinueOnError()))
+		if refused.Load() != 11 || !errors.Is(err, errBusy) || flyball.IsOverloaded(err) {
+			t.Errorf("got %v after %d calls", err, refused.Load())
 		}
 	})
 }

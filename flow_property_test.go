@@ -19,6 +19,7 @@ type plan struct {
 	items     []plannedItem
 	opts      []flyball.Option
 	keepGoing bool
+	grained   bool
 	cancelAt  int // an item that cancels the caller's context, or -1
 	cancel    func()
 	running   atomic.Int64
@@ -74,7 +75,8 @@ func newPlan(seed uint64) *plan {
 		p.opts = append(p.opts, flyball.ContinueOnError())
 	}
 	p.maybe(flyball.WithMax(1 + p.IntN(4)))
-	p.maybe(flyball.WithGrain(1 + p.IntN(50)))
+	p.grained = p.maybe(flyball.WithGrain(1 + p.IntN(50)))
+	p.maybe(flyball.WithSize(func(i int) int64 { return int64(i%5) << (i % 40) }))
 	p.maybe(flyball.WithLimiter(flyball.NewLimiter()))
 	return p
 }
@@ -139,6 +141,9 @@ func (p *plan) check(ctx context.Context, t *testing.T, results flyball.Source[[
 func TestRandomStreams(t *testing.T) {
 	eachPlan(t, func(ctx context.Context, t *testing.T, p *plan) {
 		p.maybe(flyball.WithBuffer(1 + p.IntN(40)))
+		if !p.grained {
+			p.maybe(modulo(1 + p.IntN(9)))
+		}
 		first := flyball.Stream(count(len(p.items)), same, p.opts...)
 		unordered := p.maybe(flyball.Unordered())
 		p.check(ctx, t, flyball.Stream(flyball.Stream(first, p.do, p.opts...), func(_ context.Context, i int) ([]int, error) {
@@ -166,12 +171,17 @@ func TestRandomBatches(t *testing.T) {
 
 func TestRandomLoops(t *testing.T) {
 	eachPlan(t, func(ctx context.Context, t *testing.T, p *plan) {
+		var finished []bool
+		told := p.maybe(flyball.WithFinished(&finished))
 		got, err := flyball.Map(ctx, upTo(len(p.items)), p.do, p.opts...)
 		failed, skipped := false, false
 		for i, item := range p.items {
 			failed, skipped = failed || item.bad && item.runs > 0, skipped || item.runs == 0
 			if item.runs > 0 && !item.bad && got[i] != i {
 				t.Errorf("result %d is %d", i, got[i])
+			}
+			if told && finished[i] != (item.runs > 0 && !item.bad) {
+				t.Errorf("item %d is %+v, and finished: %t", i, item, finished[i])
 			}
 		}
 		switch {

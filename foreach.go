@@ -16,7 +16,7 @@ func ForEach[T any](ctx context.Context, items []T, fn func(context.Context, T) 
 	if fn == nil {
 		return nilFunc("ForEach", "fn")
 	}
-	s, err := configure("ForEach", config.Loop, opts)
+	s, err := configureFor[T]("ForEach", config.Loop, opts)
 	if err != nil {
 		return err
 	}
@@ -25,12 +25,13 @@ func ForEach[T any](ctx context.Context, items []T, fn func(context.Context, T) 
 
 // Map is [ForEach] with a result for each item, in input order. The slice has
 // its full length even after an error, with zeros where items gave no result.
+// [WithFinished] says which those are.
 func Map[T, R any](ctx context.Context, items []T, fn func(context.Context, T) (R, error), opts ...Option) ([]R, error) {
 	results := make([]R, len(items))
 	if fn == nil {
 		return results, nilFunc("Map", "fn")
 	}
-	s, err := configure("Map", config.Loop, opts)
+	s, err := configureFor[T]("Map", config.Loop, opts)
 	if err != nil {
 		return results, err
 	}

@@ -2,6 +2,7 @@ package flyball
 
 import (
 	"fmt"
+	"hash/maphash"
 	"math"
 	"time"
 
@@ -38,6 +39,18 @@ func configure(caller string, k config.Kind, opts []Option) (*engine.Settings, e
 		return nil, fmt.Errorf("flyball.%s: %w", caller, err)
 	}
 	return &s, nil
+}
+
+// configureFor is configure for a call whose items are of type T.
+func configureFor[T any](caller string, k config.Kind, opts []Option) (*engine.Settings, error) {
+	s, err := configure(caller, k, opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := engine.CheckItems[T](s); err != nil {
+		return nil, fmt.Errorf("flyball.%s: %w", caller, err)
+	}
+	return s, nil
 }
 
 // WithMin keeps the limit at n or above, even when memory is short.
@@ -107,11 +120,40 @@ func ContinueOnError() Option {
 	return config.New("ContinueOnError", config.Calls, func(s *engine.Settings) { s.KeepGoing = true })
 }
 
+// WithKey makes [ForEach], [Map] or [Stream] run items that have the same key one at
+// a time, in input order, while those with other keys go on. An item that waits to be
+// retried keeps its turn. Under [ContinueOnError], one that fails passes it on.
+//
+// A slow key holds up only its own items, until they fill a stream's buffer: 1,024 of
+// them, or as many as [WithBuffer] allows. Items with keys are not run in chunks.
+func WithKey[T any, K comparable](key func(T) K) Option {
+	seed := maphash.MakeSeed()
+	hash := func(item T) uint64 { return maphash.Comparable(seed, key(item)) }
+	return config.Require(key != nil, "needs a function, not nil",
+		config.New("WithKey", config.Loop|config.Stream, func(s *engine.Settings) { s.Key = hash }))
+}
+
+// WithSize tells [ForEach], [Map], [Stream] or [Batch] how many bytes an item will hold
+// while it runs. An item then starts only if it fits in memory beside those that are
+// running, and a batch is cut to fit. One item can always run.
+func WithSize[T any](bytes func(T) int64) Option {
+	return config.Require(bytes != nil, "needs a function, not nil",
+		config.New("WithSize", config.Loop|config.Stages, func(s *engine.Settings) { s.Size = bytes }))
+}
+
+// WithFinished makes a loop set *finished to a slice that says which items succeeded.
+// After an error or a cancellation, that tells a result of [Map] that is zero from one
+// that is missing, and shows what is left to do. Read it once the loop has returned.
+func WithFinished(finished *[]bool) Option {
+	return config.Require(finished != nil, "needs a pointer, not nil",
+		config.New("WithFinished", config.Loop|config.Range, func(s *engine.Settings) { s.Finished = finished }))
+}
+
 // WithGrain fixes the items in a chunk at n, so that a [Reduce] of floats gives
 // the same result every time. For a stage it is the size of a full batch.
 func WithGrain(n int) Option {
 	return config.Require(n > 0, "must be positive",
-		config.New("WithGrain", config.Loop|config.Stages, func(s *engine.Settings) { s.Grain = n }))
+		config.New("WithGrain", config.Loop|config.Range|config.Stages, func(s *engine.Settings) { s.Grain = n }))
 }
 
 // WithBuffer lets a stage hold at most n items that its consumer has not

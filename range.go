@@ -50,5 +50,5 @@ func configureRange(caller string, n int, opts []Option) (*engine.Settings, erro
 	if n < 0 {
 		return nil, fmt.Errorf("flyball.%s: n is %d, and must not be negative", caller, n)
 	}
-	return configure(caller, config.Loop, opts)
+	return configure(caller, config.Range, opts)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -198,5 +199,41 @@ func TestDoDoesNotRetry(t *testing.T) {
 	})
 	if calls != 1 || !flyball.IsOverloaded(err) {
 		t.Errorf("got %v after %d calls, want the marked error after 1", err, calls)
+	}
+}
+
+func TestItemsThatAreAlwaysRefusedSlowNoOthers(t *testing.T) {
+	for name, bad := range map[string]func(int) bool{
+		"from the first": func(i int) bool { return i%100 == 0 },
+		"later":          func(i int) bool { return i%100 == 57 },
+		"in pairs":       func(i int) bool { return i%200 >= 198 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachRunner(t, func(t *testing.T, run runner) {
+				const n = 5000
+				loop := func(err error) (others time.Duration, refusals int) {
+					var mu sync.Mutex
+					start := time.Now()
+					_ = run(patient(t), n, func(_ context.Context, i int) error {
+						time.Sleep(5 * time.Millisecond)
+						mu.Lock()
+						defer mu.Unlock()
+						if bad(i) {
+							refusals++
+							return err
+						}
+						others = time.Since(start)
+						return nil
+					}, flyball.ContinueOnError(), flyball.WithMax(64))
+					return others, refusals
+				}
+				calm, _ := loop(nil)
+				took, refusals := loop(flyball.Overloaded(errBusy))
+				t.Log(took, calm, refusals)
+				if took > calm*5/4 || refusals != 11*n/100 {
+					t.Errorf("the others took %v, against %v, beside %d refusals", took, calm, refusals)
+				}
+			})
+		})
 	}
 }

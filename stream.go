@@ -2,6 +2,7 @@ package flyball
 
 import (
 	"context"
+	"iter"
 
 	"github.com/flyball-go/flyball/internal/config"
 	"github.com/flyball-go/flyball/internal/engine"
@@ -33,6 +34,9 @@ func Stream[T, R any](in Source[T], fn func(context.Context, T) (R, error), opts
 //
 // It yields a result for each batch, in order, which makes each a safe point to
 // commit. The slice is fn's to keep. An error's Index is its batch's first item.
+//
+// A batch that is refused as [Overloaded] may be too large, so it is halved until
+// it gets through, and later batches keep to that size.
 func Batch[T, R any](in Source[T], fn func(context.Context, []T) (R, error), opts ...Option) Source[R] {
 	if fn == nil {
 		return failed[R](nilFunc("Batch", "fn"))
@@ -44,9 +48,39 @@ func Batch[T, R any](in Source[T], fn func(context.Context, []T) (R, error), opt
 	return engine.Batch(s, in, fn)
 }
 
+// Flatten returns a source of the items in each of in's slices, so that a stage can
+// yield none or several for each of its own. Errors are passed on as they are.
+func Flatten[T any](in Source[[]T]) Source[T] {
+	if in == nil {
+		return failed[T](nilFunc("Flatten", "in"))
+	}
+	return func(ctx context.Context) iter.Seq2[T, error] {
+		return func(yield func(T, error) bool) {
+			var zero T
+			for items, err := range in(ctx) {
+				if err != nil {
+					if !yield(zero, err) {
+						return
+					}
+					continue
+				}
+				for _, item := range items {
+					if ctx.Err() != nil {
+						yield(zero, engine.ContextError(ctx))
+						return
+					}
+					if !yield(item, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 func configureStage[T any](caller string, k config.Kind, in Source[T], opts []Option) (*engine.Settings, error) {
 	if in == nil {
 		return nil, nilFunc(caller, "in")
 	}
-	return configure(caller, k, opts)
+	return configureFor[T](caller, k, opts)
 }

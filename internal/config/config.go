@@ -17,14 +17,15 @@ type Kind uint8
 // The kinds.
 const (
 	Limiter Kind = 1 << iota
-	Loop
+	Loop         // over a slice
+	Range        // over indexes
 	Group
 	Stream
 	Batch
 	Client // of package service
 
 	Stages = Stream | Batch
-	Calls  = Loop | Group | Stages
+	Calls  = Loop | Range | Group | Stages
 	All    = Limiter | Client | Calls
 )
 
@@ -80,6 +81,8 @@ func Apply(s *engine.Settings, k Kind, opts []Option) error {
 		return errors.New("WithMemoryLimit means nothing beside WithHost")
 	case s.MaxBatch > 0 && s.Grain > s.MaxBatch:
 		return fmt.Errorf("WithGrain(%d) is above WithMaxBatch(%d)", s.Grain, s.MaxBatch)
+	case s.Key != nil && s.Grain > 0:
+		return errors.New("WithGrain means nothing beside WithKey")
 	case g.NewLaw != nil:
 		return checkLaw(g)
 	}

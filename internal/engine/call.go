@@ -55,10 +55,13 @@ var errAborted = errors.New("flyball: a callback panicked or ended its goroutine
 
 // catch is deferred around a callback, which sets returned if it does.
 func (c *call) catch(returned *bool) {
-	if *returned {
-		return
+	if !*returned {
+		c.abort(recover())
 	}
-	v := recover()
+}
+
+// abort notes that a callback has panicked with v, or has exited if v is nil.
+func (c *call) abort(v any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if v == nil {

@@ -2,11 +2,10 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/flyball-go/flyball/internal/fifo"
-	"github.com/flyball-go/flyball/internal/gate"
 )
 
 // A span is neighbouring items, from lo up to hi.
@@ -15,16 +14,12 @@ type span struct {
 	body   body
 
 	refusals int
+	front    int   // if not 0, the most items to try of a batch that may be too large
 	err      error // of the latest attempt
 }
 
-// gaveUp returns the error of a span that has had its retries, without its mark.
-func (s *span) gaveUp() error {
-	if s.refusals == 1 {
-		return &gate.Mark{Err: s.err}
-	}
-	return &gate.Mark{Err: fmt.Errorf("refused %d times: %w", s.refusals, s.err)}
-}
+// A cacheLine keeps what one core writes away from what others read.
+type cacheLine [64]byte
 
 // A chunk is a span that a goroutine is working through. The goroutine claims
 // its items a stride at a time, so the rest can be recalled without a lock, even
@@ -37,11 +32,35 @@ type chunk struct {
 	reached int // the first item that has not succeeded
 
 	// Under the engine's lock:
-	node  fifo.Node[*chunk]
-	kept  int // hi, less what was recalled
-	ticks int // of the watchdog
+	node   fifo.Node[*chunk]
+	kept   int   // the end of the items that it answers for
+	ticks  int   // of the watchdog
+	weight int64 // of its items, if they have sizes
 
-	_ [64]byte // keeps the next chunk, which another core is writing, off this cache line
+	_ cacheLine
+}
+
+// rewind makes c ready to work through its span.
+func (c *chunk) rewind(whole, cheap bool) {
+	c.reached = c.lo
+	c.claimed.Store(int64(c.lo))
+	switch {
+	case whole:
+		c.stride = c.hi - c.lo
+	case cheap:
+		c.stride = longStride
+	default:
+		c.stride = 1
+	}
+}
+
+// wasCheap reports whether the items that succeeded took little more than their claims.
+func (c *chunk) wasCheap(took time.Duration) bool {
+	each := cheapItem
+	if c.stride == 1 {
+		each *= 2
+	}
+	return took > 0 && took < time.Duration(c.reached-c.lo)*each
 }
 
 func (c *chunk) work(ctx context.Context) {

@@ -6,9 +6,11 @@
 // runs them through a body, and the supply is told how each ended. Two shortcuts
 // keep small work cheap, and both use that same path: a loop starts on its
 // caller's goroutine (solo.go), and the quickest items are claimed in strides.
+// Items with keys or sizes also wait for what they need (need.go).
 package engine
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -48,17 +50,26 @@ type supply interface {
 type engine struct {
 	call
 	supply supply
+	keys   *keys   // the supply, if items have keys
 	whole  bool    // a chunk is one call, so it stands or falls as one
+	splits bool    // but one that is refused may be cut
 	finite bool    // the supply has all its items from the start
 	site   site.ID // 0 for a stage, which is long-lived
-	sizer  sizer
-	cheap  bool
-	cutoff int    // no item from here on may start
-	meter  *meter // nil unless monitored or recorded
+	meter  *meter  // nil unless monitored or recorded
+	gate   *gate.Gate
+	pool   *gate.Pool[*chunk]
 
-	gate       *gate.Gate
-	pool       *gate.Pool[*chunk]
-	interrupts atomic.Uint32
+	_          cacheLine
+	interrupts atomic.Uint32 // read for each item
+	_          cacheLine
+
+	sizer   sizer
+	cheap   bool
+	cutoff  int // no item from here on may start
+	horizon int // no new item from here on may start for now
+	blame   blame
+	memory  headroom
+	weight  int64 // of the running items, if they have sizes
 
 	running  fifo.Queue[*chunk]
 	spare    *chunk
@@ -67,12 +78,20 @@ type engine struct {
 	watchdog *time.Timer
 }
 
-func (e *engine) setUp(ctx context.Context, c *Settings, s supply, whole bool, most int) {
-	e.begin(ctx, c)
-	e.supply, e.whole, e.cutoff = s, whole, math.MaxInt
-	e.sizer = newSizer(most, whole)
-	if c.Grain > 0 {
-		e.sizer = fixedSizer(c.Grain)
+// setUp follows begin.
+func (e *engine) setUp(s supply, whole bool, most int) {
+	e.supply, e.whole, e.cutoff, e.horizon = s, whole, math.MaxInt, math.MaxInt
+	switch {
+	case e.Key != nil:
+		e.keys = &keys{source: s, horizon: &e.horizon, last: make(map[uint64]*turn)}
+		e.supply, e.sizer = e.keys, fixedSizer(1)
+	case e.Grain > 0:
+		e.sizer = fixedSizer(e.Grain)
+	default:
+		e.sizer = newSizer(most, whole)
+	}
+	if e.Shared == nil { // many small calls could keep a shared limiter from hearing of any
+		e.blame.credit = servedPerRefusal
 	}
 }
 
@@ -88,6 +107,7 @@ func (e *engine) startPool(ctx context.Context, tasks int) {
 	if e.gate.HasRate() && !e.whole {
 		e.sizer = fixedSizer(1)
 	}
+	e.memory.gate = e.gate
 	e.pool = gate.NewPool(ctx, e.gate, e.ceiling(), e)
 }
 
@@ -104,28 +124,43 @@ func (e *engine) wait() {
 }
 
 func (e *engine) Ready() int {
-	size, again := e.sizer.Next(), len(e.returned)
-	if !e.whole {
-		again = max(again, e.backlog/size)
+	size := e.sizer.Next()
+	fresh := e.supply.ready(size)
+	if e.Size != nil { // the next item must be in hand, to be weighed
+		if len(e.returned) == 0 && fresh > 0 {
+			e.giveBack(e.supply.take(size))
+			fresh = e.supply.ready(size)
+		}
+		if len(e.returned) > 0 && !e.fits(e.returned[0]) {
+			return 0
+		}
 	}
-	return again + e.supply.ready(size)
+	return fresh + max(len(e.returned), e.backlog/size)
 }
 
 func (e *engine) Take() *chunk {
 	size := e.sizer.Next()
 	e.sizer.Issue()
 	if len(e.returned) == 0 {
-		return e.start(e.supply.take(size))
+		s := e.supply.take(size)
+		return e.start(s, s.hi, 0)
 	}
-	s := e.returned[0]
-	if !e.whole && s.hi-s.lo > size {
-		s.hi = s.lo + size
-		e.returned[0].lo = s.hi
+	s, weight := e.returned[0], int64(0)
+	kept := s.hi
+	if s.refusals > 0 {
+		size = min(cmp.Or(s.front, math.MaxInt), e.sizer.Max())
+	}
+	s.hi = s.lo + min(size, s.hi-s.lo)
+	if e.Size != nil {
+		s.hi, weight = e.fit(s)
+	}
+	if s.refusals == 0 && s.hi < kept { // what was refused stays together
+		kept, e.returned[0].lo = s.hi, s.hi
 	} else {
-		e.returned = e.returned[1:]
+		e.returned[0], e.returned = span{}, e.returned[1:]
 	}
-	e.backlog -= s.hi - s.lo
-	return e.start(s)
+	e.backlog -= kept - s.lo
+	return e.start(s, kept, weight)
 }
 
 // taper shrinks chunks towards the end, so that the workers finish together.
@@ -136,29 +171,27 @@ func (e *engine) taper(size, rest int) int {
 	return min(size, max(rest/(e.running.Len()+2), size/4, 1))
 }
 
-func (e *engine) start(s span) *chunk {
+// start returns a chunk that runs s, and answers for the items up to kept.
+func (e *engine) start(s span, kept int, weight int64) *chunk {
 	c := e.spare
 	e.spare = nil
 	if c == nil {
 		c = new(chunk)
 	}
-	c.span, c.err, c.reached, c.kept, c.ticks = s, nil, s.lo, s.hi, 0
+	c.span, c.err, c.weight = s, nil, weight
 	c.stop = interrupt{&e.interrupts, e.interrupts.Load()}
-	c.claimed.Store(int64(s.lo))
-	switch {
-	case e.whole:
-		c.stride = s.hi - s.lo
-	case e.cheap:
-		c.stride = longStride
-	default:
-		c.stride = 1
-	}
-	c.node.Value = c
-	e.running.Push(&c.node)
+	c.rewind(e.whole, e.cheap)
+	e.weigh(weight)
+	e.enlist(c, kept)
 	if s.hi-s.lo > 1 || e.sizer.Size() > 1 {
 		e.watch()
 	}
 	return c
+}
+
+func (e *engine) enlist(c *chunk, kept int) {
+	c.node.Value, c.kept, c.ticks = c, kept, 0
+	e.running.Push(&c.node)
 }
 
 func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
@@ -167,10 +200,17 @@ func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
 	c.work(e.contextFor(t))
 	returned = true
 
+	if r = e.result(c); r.Outcome == governor.Refused {
+		return e.judge(c, r)
+	}
+	return r
+}
+
+func (e *engine) result(c *chunk) governor.Result {
 	if c.err == nil && c.reached == c.lo {
 		return governor.Result{Outcome: governor.Cancelled}
 	}
-	r = gate.Classify(c.err)
+	r := gate.Classify(c.err)
 	r.Items, r.Whole = e.attempted(c)-c.lo, e.whole
 	return r
 }
@@ -188,18 +228,16 @@ func (e *engine) attempted(c *chunk) int {
 
 func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Remove(&c.node)
-	if n := c.reached - c.lo; n > 0 {
-		e.cheap = r.Took > 0 && r.Took < time.Duration(n)*(cheapItem+cheapItem/time.Duration(c.stride))
-		e.sizer.Observe(n, r.Took, progress{age: r.Age, roomy: r.Roomy})
-		e.supply.ended(span{lo: c.lo, hi: c.reached, body: c.body}, nil)
+	e.weigh(-c.weight)
+	rest := c.span // which keeps its refusals only if it never ran
+	if c.reached > c.lo {
+		e.succeeded(c, r)
+		rest = span{lo: c.reached, body: c.body}
 	}
-	rest := c.span
-	rest.lo, rest.hi = e.attempted(c), c.kept
 	if c.err != nil {
-		failed := c.span
-		failed.lo, failed.hi = c.reached, rest.lo
-		e.settle(failed, r)
+		rest = span{lo: e.failed(c, r), body: c.body}
 	}
+	rest.hi = c.kept
 	e.giveBack(rest)
 	c.span, e.spare = span{}, c
 	if e.ctx.Err() != nil {
@@ -210,18 +248,38 @@ func (e *engine) Done(c *chunk, r gate.Report) {
 	}
 }
 
-// settle retries items that failed, if they were refused and may be.
-func (e *engine) settle(s span, r gate.Report) {
-	err := s.err
-	if r.Outcome == governor.Refused {
-		s.refusals++
-		if delay, ok := r.Retry(s.refusals, e.Retries); ok {
-			e.pool.Later(delay, func() { e.giveBack(s) })
-			return
+// succeeded ends the items of c that did.
+func (e *engine) succeeded(c *chunk, r gate.Report) {
+	n := c.reached - c.lo
+	if r.Took > 0 || e.pool != nil { // a solo does not time a chunk that fails
+		e.cheap = c.wasCheap(r.Took)
+		e.sizer.Observe(n, r.Took, progress{age: r.Age, roomy: r.Roomy})
+	}
+	if c.front > 0 {
+		e.sizer.Bound(n)
+	}
+	if e.whole {
+		n = 1
+	}
+	e.blame.served(n, c.refusals > 0 && c.front == 0)
+	e.supply.ended(span{lo: c.lo, hi: c.reached, body: c.body}, nil)
+}
+
+// failed ends or retries the items of c that did, and returns where the rest begin.
+func (e *engine) failed(c *chunk, r gate.Report) int {
+	s, err := c.span, c.err
+	s.lo, s.hi = c.reached, e.attempted(c)
+	if r.Result = gate.Classify(err); r.Outcome == governor.Refused {
+		tried := s.hi - s.lo
+		if e.whole {
+			s.hi = c.kept
 		}
-		err = s.gaveUp()
+		if err = e.retry(s, tried, r); err == nil {
+			return s.hi
+		}
 	}
 	e.supply.ended(s, err)
+	return s.hi
 }
 
 func (e *engine) giveBack(s span) {

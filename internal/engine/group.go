@@ -19,7 +19,8 @@ type Group struct {
 func NewGroup(ctx context.Context, s *Settings, at site.ID) *Group {
 	g := new(Group)
 	g.site = at
-	g.setUp(context.WithValue(ctx, g, true), s, g, false, 1)
+	g.begin(context.WithValue(ctx, g, true), s)
+	g.setUp(g, false, 1)
 	g.startPool(ctx, 0)
 	g.meter = s.Monitor.share(cmp.Or(s.Gate.Name, "Group"))
 	g.meter.begin(g.gate, Busy, 0)

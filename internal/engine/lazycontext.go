@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -14,47 +12,46 @@ import (
 // Callbacks that only compute never do, and a small loop can't afford it.
 type lazyContext struct {
 	parent context.Context
-	state  atomic.Uint32
-
-	mu     sync.Mutex
-	cause  error
-	made   context.Context
-	finish context.CancelCauseFunc
+	state  atomic.Pointer[contextState] // nil while it is as good as its parent
 }
 
-// The states of a lazyContext.
-const (
-	untouched = iota // it is as good as its parent
-	endedEarly
-	madeReal
-)
+// A contextState is a real context, or else the cause of one that ended before it was needed.
+type contextState struct {
+	made   context.Context
+	finish context.CancelCauseFunc
+	cause  error
+}
+
+var plainlyEnded = &contextState{cause: context.Canceled}
 
 func (c *lazyContext) cancel(cause error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch {
-	case c.made != nil:
-		c.finish(cause)
-	case c.cause == nil:
-		c.cause = cmp.Or(cause, context.Canceled)
-		c.state.Store(endedEarly)
+	ended := plainlyEnded
+	if cause != nil {
+		ended = &contextState{cause: cause}
+	}
+	if c.state.CompareAndSwap(nil, ended) {
+		return
+	}
+	if s := c.state.Load(); s.made != nil {
+		s.finish(cause)
 	}
 }
 
 func (c *lazyContext) inner() context.Context {
-	if c.state.Load() == madeReal {
-		return c.made
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.made == nil {
-		c.made, c.finish = context.WithCancelCause(c.parent)
-		if c.cause != nil {
-			c.finish(c.cause)
+	for {
+		old := c.state.Load()
+		if old != nil && old.made != nil {
+			return old.made
 		}
-		c.state.Store(madeReal)
+		s := new(contextState)
+		s.made, s.finish = context.WithCancelCause(c.parent)
+		if old != nil {
+			s.finish(old.cause)
+		}
+		if !c.state.CompareAndSwap(old, s) {
+			s.finish(nil)
+		}
 	}
-	return c.made
 }
 
 func (c *lazyContext) Deadline() (time.Time, bool) { return c.parent.Deadline() }
@@ -62,7 +59,7 @@ func (c *lazyContext) Done() <-chan struct{}       { return c.inner().Done() }
 func (c *lazyContext) Value(key any) any           { return c.inner().Value(key) }
 
 func (c *lazyContext) Err() error {
-	if c.state.Load() == untouched {
+	if c.state.Load() == nil {
 		return c.parent.Err()
 	}
 	return c.inner().Err()

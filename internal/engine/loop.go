@@ -18,19 +18,31 @@ type loop struct {
 	n    int
 	next int // the first index that has not been given out
 	left int // items that have not ended
+
+	keeper keeper // the body, if it is one
+}
+
+// A keeper is a body that holds results until those before them have come.
+type keeper interface {
+	holding() int
+	skip(lo, hi int) // these will never come
 }
 
 func runLoop(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body) (err error) {
+	if c.Finished != nil {
+		*c.Finished = make([]bool, n)
+	}
 	if n == 0 {
 		return nil
 	}
 	// A loop starts alone only if nothing says that it should be more than that,
 	// and there is a real clock to tell when it should stop.
-	if now := gate.Now(); c.untuned() && !gate.Fake(now) && !slowSites.has(at) {
+	if now := gate.Now(); c.plain() && !gate.Fake(now) && !slowSites.has(at) {
 		return runSolo(ctx, c, at, n, whole, b, now)
 	}
 	l := new(loop)
-	l.prepare(ctx, c, at, n, whole, b)
+	l.begin(ctx, c)
+	l.prepare(at, n, whole, b)
 	defer func() { err = l.finish() }() // deferred, since a callback may end this goroutine
 	l.startPool(ctx, n)
 	l.meter = c.Monitor.share(cmp.Or(c.Gate.Name, "Loop"))
@@ -39,9 +51,10 @@ func runLoop(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b 
 	return nil
 }
 
-func (l *loop) prepare(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body) {
+func (l *loop) prepare(at site.ID, n int, whole bool, b body) {
 	l.body, l.n, l.left = b, n, n
-	l.setUp(ctx, c, l, whole, maxChunk)
+	l.keeper, _ = b.(keeper)
+	l.setUp(l, whole, maxChunk)
 	l.finite, l.site = true, at
 }
 
@@ -57,18 +70,16 @@ func (l *loop) finish() error {
 func (l *loop) rest() int { return l.n - l.next }
 
 func (l *loop) ready(size int) int {
-	if rest := l.rest(); rest > 0 {
-		return (rest-1)/size + 1
+	rest := l.rest()
+	if rest == 0 || l.keeper != nil && l.left > rest && l.keeper.holding() > minWindow+depth*l.running.Len() {
+		return 0 // too many results wait for one that is under way
 	}
-	return 0
+	return (rest-1)/size + 1
 }
 
 func (l *loop) take(size int) span {
 	rest := l.rest()
-	size = min(size, rest)
-	if l.pool != nil {
-		size = l.taper(size, rest)
-	}
+	size = l.taper(min(size, rest), rest)
 	l.next += size
 	return span{lo: l.next - size, hi: l.next, body: l.body}
 }
@@ -76,7 +87,15 @@ func (l *loop) take(size int) span {
 func (l *loop) ended(s span, err error) {
 	l.left -= s.hi - s.lo
 	l.meter.count(s.hi-s.lo, 0, l.sizer.Size())
-	if err != nil {
+	switch {
+	case err != nil:
 		l.fail(s.lo, l.ItemError(s.lo, err))
+		if l.keeper != nil {
+			l.keeper.skip(s.lo, s.hi)
+		}
+	case l.Finished != nil:
+		for i := s.lo; i < s.hi; i++ {
+			(*l.Finished)[i] = true
+		}
 	}
 }

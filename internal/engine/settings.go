@@ -17,6 +17,8 @@ type Settings struct {
 	Grain, Buffer, MaxBatch int
 	MaxWait                 time.Duration
 	Monitor                 *Monitor
+	Finished                *[]bool
+	Key, Size               any // a func(T) uint64 and a func(T) int64, for items of type T
 
 	// These make the errors that users see, whose types are part of the API.
 	ItemError func(index int, err error) error
@@ -29,9 +31,10 @@ var pinnedAtStart = sync.OnceValue(func() bool {
 	return pinned
 })
 
-// untuned reports whether the choice of concurrency is wholly flyball's, and unwatched.
-func (s *Settings) untuned() bool {
-	return !pinnedAtStart() && s.Shared == nil && s.Gate.NewLaw == nil && s.Gate.Min <= 1 && s.Monitor == nil && s.Gate.Rate.N == 0
+// plain reports whether no option needs a limiter or an engine from the first item on.
+func (s *Settings) plain() bool {
+	tuned := pinnedAtStart() || s.Shared != nil || s.Gate.NewLaw != nil || s.Gate.Min > 1 || s.Gate.Rate.N > 0
+	return !tuned && s.Key == nil && s.Size == nil && s.Monitor == nil && s.Finished == nil
 }
 
 // ceiling is the most tasks that one call may run, whatever its gate allows.

@@ -22,6 +22,11 @@ const (
 
 	// sizeSamples is how many calls of each size settle a close comparison.
 	sizeSamples = 3
+
+	// A size that was refused is tried again after minPatience calls, and after about twice
+	// as many each time, up to maxPatience. More is refused less, and is later to find
+	// that the refusal had another cause.
+	minPatience, maxPatience = 8, 1024
 )
 
 // A sizer sizes tasks by time: it at most doubles them, and shrinks them at once.
@@ -41,6 +46,11 @@ type sizer struct {
 	rest         int     // tasks between trials
 	lost         int     // trials
 	saved        float64 // the share of an item's cost that a larger size has saved, at the least
+
+	most     int // what max was before any call was refused for its size
+	proven   int // the largest call that has succeeded since
+	patience int // calls of max that must succeed before it is raised
+	calm     int // those that have
 }
 
 // progress is what a sizer needs to know of the job so far.
@@ -61,10 +71,12 @@ func (c *costs) add(cost float64) {
 }
 
 // newSizer returns a sizer that starts from one item, and stays at or under most.
-func newSizer(most int, whole bool) sizer { return sizer{size: 1, max: most, whole: whole, saved: 1} }
+func newSizer(most int, whole bool) sizer {
+	return sizer{size: 1, max: most, most: most, whole: whole, saved: 1}
+}
 
 // fixedSizer returns a sizer that always gives n.
-func fixedSizer(n int) sizer { return sizer{size: n, max: n, fixed: true} }
+func fixedSizer(n int) sizer { return sizer{size: n, max: n, most: n, fixed: true} }
 
 // Size is the usual size.
 func (s *sizer) Size() int { return s.size }
@@ -93,10 +105,46 @@ func (s *sizer) Set(n int) {
 	}
 }
 
+// Max is the most items that a task may now have.
+func (s *sizer) Max() int { return s.max }
+
+// Untried reports whether a call of n is larger than any that has succeeded, if one has.
+func (s *sizer) Untried(n int) bool { return s.proven > 0 && n > s.proven }
+
+// Bound keeps calls to n items for a while, since more were refused.
+func (s *sizer) Bound(n int) {
+	if n < s.max {
+		s.max, s.proven, s.calm = n, min(n, s.proven), 0
+		s.patience = min(4*s.patience+minPatience, maxPatience)
+		s.size, s.usual = n, costs{}
+		s.lose()
+	}
+}
+
+// relax doubles a bound that has been obeyed for long enough.
+func (s *sizer) relax() {
+	if s.calm++; s.calm > s.patience {
+		s.max += min(s.max, s.most-s.max)
+		s.calm, s.patience = 0, s.patience/2
+		if s.fixed { // a few calls try it, and not all that are in flight
+			s.trial, s.issued = s.max, 0
+		}
+	}
+}
+
 // Observe takes the time of n items.
 func (s *sizer) Observe(n int, took time.Duration, job progress) {
+	s.proven = max(s.proven, n)
+	if n >= s.max && s.max < s.most {
+		s.relax()
+	}
+	if s.trial != 0 && s.issued >= 4*sizeSamples && (s.fixed || n == s.size) {
+		s.issued = 0 // some of its tasks ran short of items
+	}
 	cost := float64(max(took, 1)) / float64(n)
 	switch {
+	case s.fixed && n == s.trial:
+		s.size, s.trial = n, 0
 	case s.fixed:
 	case !s.whole:
 		s.Set(int(min(float64(chunkTime)/cost, float64(max(2*n, s.size)))))
@@ -120,9 +168,6 @@ func (s *sizer) step(job progress) {
 			s.try([]float64{2, 0.5}[s.lost%2], job)
 		}
 		return
-	}
-	if s.issued >= 4*sizeSamples {
-		s.issued = 0 // some of its tasks ran short of items
 	}
 	if s.other.n == 0 || s.usual.n == 0 {
 		return

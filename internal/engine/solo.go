@@ -24,127 +24,172 @@ const (
 	soloGrowth = 32
 )
 
-// A solo is a loop that starts on the caller's goroutine with no limiter, and
-// gets one when that would pay or the caller is stuck in a slow item.
+// A solo is a loop that starts on the caller's goroutine. It leaves its engine unset
+// until an item fails, a pool would pay, or the caller is stuck in a slow item.
 type solo struct {
 	loop
-	first chunk // used again for each chunk of the solo
+	only chunk // used again for each chunk of the solo
 
 	lock    sync.Mutex // stands in for the gate's until there is one
-	current *chunk     // nil once the solo is over
+	alone   bool       // the caller is running only, and the engine is unset
 	since   time.Duration
 	worker  *gate.Worker[*chunk] // the caller, once it is part of a pool
 	rescuer *time.Timer
 	armed   bool
 }
 
-// solos keeps those that never started a pool. Their timers are left to run out, so a run
+// solos keeps those that ended alone. Their timers are left to run out, so a run
 // of small loops sets one a millisecond. No solo runs in a synctest bubble, where
 // a pooled timer would be fatal.
 var solos = sync.Pool{New: func() any { return new(solo) }}
 
 func runSolo(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b body, began time.Duration) (err error) {
 	s, _ := solos.Get().(*solo)
-	s.prepare(ctx, c, at, n, whole, b)
-	returned := false
-	defer func() { // deferred, since a callback may end this goroutine
+	s.lock.Lock()
+	s.begin(ctx, c)
+	s.site, s.body, s.n, s.whole, s.cheap, s.alone = at, b, n, whole, false, true
+	s.only.body, s.only.stop = b, interrupt{count: &s.interrupts}
+	s.aim(0, 1, began)
+	if !s.armed {
+		s.arm()
+	}
+	s.lock.Unlock()
+
+	completed, returned := false, false
+	defer func() { // deferred, since a callback may panic or end this goroutine
 		if !returned {
-			s.leave()
+			s.abandon(recover())
 		}
-		err = s.finish()
-		if s.pool == nil {
-			s.loop = loop{}
-			solos.Put(s)
+		if !completed {
+			err = s.finish()
 		}
 	}()
+	if completed = s.perform(began); completed {
+		s.cancel(nil)
+		s.Settings, s.ctx, s.body, s.only.body = nil, nil, nil, nil
+		solos.Put(s)
+	} else {
+		s.carryOn()
+	}
+	returned = true
+	return nil
+}
 
-	s.lock.Lock()
-	s.spare, s.since = &s.first, began
-	s.current = s.Take()
-	s.arm(rescueAfter)
-	s.lock.Unlock()
-	for {
-		r := s.Run(gate.Ticket{}, &s.first)
-		more, worker := s.step(r, began)
-		if worker != nil {
-			s.pool.Resume(worker, r)
+// aim makes the chunk that of up to size items from lo.
+func (s *solo) aim(lo, size int, now time.Duration) {
+	if s.Grain > 0 {
+		size = s.Grain
+	}
+	s.only.lo, s.only.hi, s.since = lo, lo+min(size, s.n-lo), now
+	s.only.rewind(s.whole, s.cheap)
+}
+
+// perform runs chunks for as long as it is best to do so alone, and reports whether
+// that completed the loop.
+func (s *solo) perform(began time.Duration) (completed bool) {
+	for c, ctx := &s.only, s.ctx; ; {
+		c.work(ctx)
+		s.lock.Lock()
+		more := s.alone && c.reached == c.hi
+		if completed = more && c.hi == s.n; completed {
+			s.alone = false
 		}
+		more = more && !completed && s.step(began)
+		s.lock.Unlock()
 		if !more {
-			returned = true
-			return nil
+			return completed
 		}
 	}
 }
 
-// step ends the current chunk and starts the next in its place, if there is one.
-// If the loop has started a pool, it returns the caller's place in that instead.
-func (s *solo) step(r governor.Result, began time.Duration) (more bool, w *gate.Worker[*chunk]) {
+// step aims at the next chunk, unless the rest is worth sharing.
+func (s *solo) step(began time.Duration) bool {
+	now, c := gate.Now(), &s.only
+	took, items := now-s.since, c.hi-c.lo
+	if now-began >= soloTime && float64(took)*float64(s.n-c.hi) >= float64(worthSharing)*float64(items) {
+		return false
+	}
+	size := min(items, maxChunk/soloGrowth) * soloGrowth
+	if took >= tooQuick {
+		size = int(max(1, min(2, float64(chunkTime)/float64(took))*float64(min(items, maxChunk))))
+	}
+	s.cheap = c.wasCheap(took)
+	s.aim(c.hi, size, now)
+	return true
+}
+
+// carryOn gives the chunk that has just ended, and the rest of the loop, to the engine.
+func (s *solo) carryOn() {
+	c := &s.only
+	s.lock.Lock()
+	r := s.result(c)
+	switch {
+	case !s.alone: // it was rescued
+	case r.Outcome == governor.Refused || c.err == nil && s.ctx.Err() == nil:
+		s.share()
+	default: // no other item may start before the error is known
+		s.unfold()
+		s.Done(c, gate.Report{Result: r, Roomy: true})
+	}
+	w := s.worker
+	s.worker = nil
+	s.lock.Unlock()
+
+	switch {
+	case w != nil && r.Outcome == governor.Refused:
+		s.pool.Resume(w, s.judge(c, r))
+	case w != nil:
+		s.pool.Resume(w, r)
+	case s.left > 0 && s.ctx.Err() == nil:
+		s.startPool(s.ctx, s.n)
+		s.pool.Help()
+	}
+}
+
+// unfold sets the engine up as if it had run the loop so far.
+func (s *solo) unfold() {
+	c := &s.only
+	s.prepare(s.site, s.n, s.whole, s.body)
+	s.alone, s.next, s.left = false, c.hi, s.n-c.lo
+	s.sizer.Set(c.hi - c.lo)
+	s.enlist(c, c.hi)
+}
+
+// share turns the caller into the first worker of a pool.
+func (s *solo) share() {
+	s.unfold()
+	s.startPool(s.ctx, s.n)
+	s.worker = s.pool.Adopt(&s.only, s.since, s.watch)
+}
+
+// abandon ends the loop for a caller that has panicked with v, or is exiting if v is nil.
+func (s *solo) abandon(v any) {
+	s.abort(v)
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	now, items := s.since, s.current.hi-s.current.lo
-	if s.pool == nil {
-		rest := s.rest()
-		if rest > 0 {
-			now = gate.Now()
-		}
-		worth := now-began >= soloTime && float64(now-s.since)*float64(rest) >= float64(worthSharing)*float64(items)
-		if r.Outcome == governor.Refused || worth && s.ctx.Err() == nil {
-			s.share()
-		}
+	s.alone = false
+	if s.worker != nil {
+		s.pool.Resume(s.worker, governor.Result{Outcome: governor.Cancelled})
 	}
-	if s.pool != nil {
-		w, s.worker, s.current = s.worker, nil, nil
-		return false, w
-	}
-	s.Done(s.current, gate.Report{Result: r, Took: now - s.since, Roomy: true})
-	if now-s.since < tooQuick {
-		s.sizer.Set(items * soloGrowth)
-	}
-	s.current = nil
-	if s.left > 0 && s.ctx.Err() == nil {
-		s.current, s.since = s.Take(), now
-	}
-	return s.current != nil, nil
 }
 
-func (s *solo) arm(d time.Duration) {
-	switch {
-	case s.armed:
-	case s.rescuer == nil:
-		s.rescuer = time.AfterFunc(d, s.rescue)
-	default:
-		s.rescuer.Reset(d)
+func (s *solo) arm() {
+	if s.armed = true; s.rescuer == nil {
+		s.rescuer = time.AfterFunc(rescueAfter, s.rescue)
+	} else {
+		s.rescuer.Reset(rescueAfter)
 	}
-	s.armed = true
 }
 
 func (s *solo) rescue() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	s.armed = false
-	if s.current == nil || s.pool != nil {
-		return
-	}
-	if ran := gate.Now() - s.since; ran < worthSharing { // the timer was an earlier loop's
-		s.arm(rescueAfter)
-		return
-	}
-	s.cheap = false
-	s.share()
-}
-
-// share turns the caller into the first worker of a pool.
-func (s *solo) share() {
-	s.startPool(s.ctx, s.n)
-	s.worker = s.pool.Adopt(s.current, s.since, s.watch)
-}
-
-// leave frees the slot of a caller that is exiting.
-func (s *solo) leave() {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.current = nil
-	if s.worker != nil {
-		s.pool.Resume(s.worker, governor.Result{Outcome: governor.Cancelled})
+	switch s.armed = false; {
+	case !s.alone:
+	case gate.Now()-s.since < worthSharing: // the timer was an earlier loop's
+		s.arm()
+	default:
+		s.cheap = false
+		s.share()
 	}
 }

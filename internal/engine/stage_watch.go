@@ -7,7 +7,7 @@ import (
 	"github.com/flyball-go/flyball/internal/record"
 )
 
-// note reports the stage's state to its monitor. The stage's lock is held.
+// note reports the stage's state to its monitor. The engine's lock is held.
 func (s *stage[T, R]) note() {
 	m := s.meter
 	if m == nil {
@@ -17,7 +17,7 @@ func (s *stage[T, R]) note() {
 	switch fed := s.full || s.closed; {
 	case fed && !s.starved:
 		state = Blocked
-	case fed || len(s.inbox) >= s.size:
+	case fed || s.inbox.waiting() >= s.size:
 		state = Busy
 	}
 	m.mu.Lock()
@@ -28,7 +28,7 @@ func (s *stage[T, R]) note() {
 	m.stats.TotalItems += int64(s.consumed - s.entry.counted)
 	s.entry.counted = s.consumed
 	m.stats.Items, m.stats.Batch = s.consumed, s.size
-	m.stats.Buffered, m.stats.Buffer = s.read-s.consumed, s.window.limit(s.ahead())
+	m.stats.Buffered, m.stats.Buffer = s.inbox.count()-s.consumed, s.capacity()
 }
 
 // stageGap is the least time between a stage's lines in a recording. A shorter one

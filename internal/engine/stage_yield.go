@@ -3,38 +3,44 @@ package engine
 // drain yields results until they or the consumer end. It returns the error
 // that is to end the stream.
 func (s *stage[T, R]) drain(yield func(R, error) bool) error {
-	for {
-		p, ok, err := s.collect()
-		if !ok {
+	var zero R
+	ctx := s.ctx
+	for p, ok, err := s.exchange(piece[T, R]{}); ; p, ok, err = s.exchange(p) {
+		switch {
+		case !ok:
 			return err
+		case p.err == nil:
+		case ctx.Err() != nil:
+			return ContextError(ctx)
+		case !s.KeepGoing:
+			return p.err
+		case !yield(zero, p.err):
+			return nil
 		}
-		for i := range p.cells {
-			c := p.cells[i]
-			p.cells[i] = cell[T, R]{} // its neighbours may keep the block alive
-			switch {
-			case s.ctx.Err() != nil:
-				return ContextError(s.ctx)
-			case c.err != nil && !s.KeepGoing:
-				return c.err
-			case !yield(c.out, c.err):
+		for i, out := range p.out {
+			p.out[i] = zero // its neighbours keep the block alive
+			if ctx.Err() != nil {
+				return ContextError(ctx)
+			}
+			if !yield(out, nil) {
 				return nil
 			}
 		}
-		s.release(p.items)
 		s.record(stageGap)
 	}
 }
 
-// collect waits for the next piece.
-func (s *stage[T, R]) collect() (piece[T, R], bool, error) {
-	for {
-		s.lock.Lock()
-		p, ok := s.pieces[s.consumed]
-		delete(s.pieces, s.consumed)
-		finished := s.closed && s.consumed == s.read
-		s.starved = !ok
-		s.admit()
-		s.lock.Unlock()
+// exchange gives back the piece that the consumer has finished with, and waits for the next.
+func (s *stage[T, R]) exchange(old piece[T, R]) (p piece[T, R], ok bool, err error) {
+	for finished := false; ; old = (piece[T, R]{}) {
+		s.pool.Update(func() {
+			s.release(old)
+			p, ok = s.pieces[s.consumed]
+			delete(s.pieces, s.consumed)
+			finished = s.closed && s.consumed == s.inbox.count()
+			s.starved = !ok
+			s.admit()
+		})
 		if ok || finished {
 			return p, ok, nil
 		}
@@ -46,21 +52,28 @@ func (s *stage[T, R]) collect() (piece[T, R], bool, error) {
 	}
 }
 
-// release frees the room of items that the consumer has finished with.
-func (s *stage[T, R]) release(items int) {
-	limit, typical := s.gate.Stats().Limit, s.gate.Typical()
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.consumed += items
-	s.window.tune(items, limit*s.size, typical)
+// release frees the room of a piece.
+func (s *stage[T, R]) release(p piece[T, R]) {
+	if p.items == 0 {
+		return
+	}
+	if p.home != nil {
+		s.inbox.vacate(p.home, p.items)
+	}
+	s.consumed += p.items
+	limit, typical := s.pool.Load()
+	s.window.tune(p.items, limit*s.size, typical)
+	if s.crowded && s.consumed == s.published { // what is still used is not the results'
+		s.crowded = false
+		s.memory.accept()
+	}
 }
 
 // admit wakes the reader once that is worth its while, or the consumer's.
 func (s *stage[T, R]) admit() {
-	limit := s.window.limit(s.ahead())
-	if room := limit - (s.read - s.consumed); s.full && room > 0 && (s.starved || room >= limit/4) {
+	capacity := s.capacity()
+	if room := capacity - (s.inbox.count() - s.consumed); s.full && room > 0 && (s.starved || room >= capacity/4) {
 		s.full = false
 		wake(s.room)
 	}
-	s.note()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"sync/atomic"
 )
 
@@ -16,42 +17,32 @@ type Source[T any] = func(context.Context) iter.Seq2[T, error]
 
 // Stream is flyball.Stream.
 func Stream[T, R any](s *Settings, in Source[T], fn func(context.Context, T) (R, error)) Source[R] {
-	return newStage("Stream", s, in, false, func(ctx context.Context, cells []cell[T, R], stop interrupt) (int, error) {
-		for i := range cells {
-			c := &cells[i]
+	return newStage("Stream", s, in, false, func(ctx context.Context, items []T, results []R, stop interrupt) (int, error) {
+		var zero T
+		for i, item := range items {
 			if stop.raised() {
 				return i, nil
 			}
-			if c.err != nil {
-				continue
-			}
-			out, err := fn(ctx, c.in)
+			r, err := fn(ctx, item)
 			if err != nil {
 				return i, err
 			}
-			*c = cell[T, R]{out: out}
+			items[i], results[i] = zero, r
 		}
-		return len(cells), nil
+		return len(items), nil
 	})
 }
 
 // Batch is flyball.Batch.
 func Batch[T, R any](s *Settings, in Source[T], fn func(context.Context, []T) (R, error)) Source[R] {
-	return newStage("Batch", s, in, true, func(ctx context.Context, cells []cell[T, R], _ interrupt) (int, error) {
-		if cells[0].err != nil {
-			return 1, nil //nolint:nilerr // an error of the source travels alone, in its cell
-		}
-		items := make([]T, len(cells))
-		for i := range cells {
-			items[i] = cells[i].in
-		}
-		out, err := fn(ctx, items)
+	return newStage("Batch", s, in, true, func(ctx context.Context, items []T, results []R, _ interrupt) (int, error) {
+		r, err := fn(ctx, slices.Clone(items)) // a retry must not see what fn did to its slice
 		if err != nil {
 			return 0, err
 		}
-		clear(cells)
-		cells[0].out = out
-		return len(cells), nil
+		clear(items)
+		results[0] = r
+		return len(items), nil
 	})
 }
 
@@ -69,9 +60,10 @@ func newStage[T, R any](kind string, s *Settings, in Source[T], whole bool, proc
 	most = min(most, cmp.Or(s.Buffer, most))
 	return func(ctx context.Context) iter.Seq2[R, error] {
 		return func(yield func(R, error) bool) {
-			run := &stage[T, R]{process: process, entry: entry}
-			run.meter = meter
-			run.setUp(ctx, s, run, whole, most)
+			run := &stage[T, R]{process: process, needOf: needOf[T](s), entry: entry}
+			run.begin(ctx, s)
+			run.setUp(run, whole, most)
+			run.meter, run.splits = meter, whole
 			run.run(in, yield)
 		}
 	}
