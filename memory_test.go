@@ -1,6 +1,7 @@
 package flyball_test
 
 import (
+	"bytes"
 	"context"
 	"runtime"
 	"runtime/debug"
@@ -66,7 +67,7 @@ func TestResultsBehindSlowItemKeepWithinMemory(t *testing.T) {
 			}
 			defer runtime.GC() // so that the reading does not depend on when the collector ran
 			made.add(1)
-			return make([]byte, size), nil
+			return bytes.Repeat([]byte{1}, size), nil
 		}, leaving(t, fit*size), flyball.WithMin(2), fixed(2)).All(patient(t)) {
 			if must(t, err); len(result) == size {
 				made.add(-1)
