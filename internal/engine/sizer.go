@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// chunkTime is how long a chunk should take. Handing one out costs a fraction of
@@ -13,6 +16,14 @@ const (
 	longestCall = time.Second
 	shareOfAge  = 8
 
+	// Calls first climb, climbStep times larger at each step, until they take amortised times
+	// their own cost; or, if that is over briefCall, until they take roughlyAmortised times it.
+	// More of any suits a long job sooner, and leaves a short one fewer calls to share out.
+	// Larger steps also give less warning of a shortage of memory.
+	climbStep                   = 4
+	amortised, roughlyAmortised = 32, 8
+	briefCall                   = 64 * time.Millisecond
+
 	// worthwhile is the share of an item's cost that doubling a call must save.
 	// Less gains a little speed for much larger calls.
 	worthwhile = 0.025
@@ -23,6 +34,10 @@ const (
 	// sizeSamples is how many calls of each size settle a close comparison.
 	sizeSamples = 3
 
+	// The tasks between trials double from firstRest to longestRest while trials are lost.
+	// More runs fewer calls of a worse size, and is later to follow a change.
+	firstRest, longestRest = 8, 128
+
 	// A size that was refused is tried again after minPatience calls, and after about twice
 	// as many each time, up to maxPatience. More is refused less, and is later to find
 	// that the refusal had another cause.
@@ -32,20 +47,22 @@ const (
 // A sizer sizes tasks by time: it at most doubles them, and shrinks them at once.
 //
 // A call that takes its items as a whole may also have a cost of its own, such
-// as a round trip, that no time target can know. So for those it now and then
-// tries another size beside the usual one, under the same load, and keeps the
-// larger only if that makes an item cheaper.
+// as a round trip, that no time target can know. The sizer first estimates that cost
+// from calls of growing size, and climbs to a size that makes it small. From then on it
+// now and then tries another size beside the usual one, under the same load, and keeps
+// the larger only if that makes an item cheaper.
 type sizer struct {
 	size, max int
 	fixed     bool
 	whole     bool
 
 	usual, other costs
-	trial        int     // the other size; 0 between trials
-	issued       int     // tasks since the trial began or ended
-	rest         int     // tasks between trials
-	lost         int     // trials
-	saved        float64 // the share of an item's cost that a larger size has saved, at the least
+	trial        int // the other size; 0 between trials
+	issued       int // tasks since the trial began or ended
+	rest         int // tasks between trials
+	lost         int // trials
+	climbing     bool
+	quickest     timing // of all calls in the climb
 
 	most     int // what max was before any call was refused for its size
 	proven   int // the largest call that has succeeded since
@@ -58,6 +75,9 @@ type progress struct {
 	age   time.Duration
 	roomy bool // memory would allow larger tasks
 }
+
+// A timing is the items of a call, and its nanoseconds.
+type timing struct{ items, took float64 }
 
 // costs is a mean of nanoseconds an item.
 type costs struct {
@@ -72,7 +92,7 @@ func (c *costs) add(cost float64) {
 
 // newSizer returns a sizer that starts from one item, and stays at or under most.
 func newSizer(most int, whole bool) sizer {
-	return sizer{size: 1, max: most, most: most, whole: whole, saved: 1}
+	return sizer{size: 1, max: most, most: most, whole: whole, climbing: whole}
 }
 
 // fixedSizer returns a sizer that always gives n.
@@ -92,10 +112,8 @@ func (s *sizer) Next() int {
 // Issue notes that the next task has started.
 func (s *sizer) Issue() { s.issued++ }
 
-// Climbing reports whether each larger size still makes items much cheaper.
-func (s *sizer) Climbing() bool {
-	return s.whole && s.lost == 0 && s.size < s.max && s.saved > plainSaving
-}
+// Climbing reports whether the calls' own cost is still being estimated.
+func (s *sizer) Climbing() bool { return s.climbing && s.size < s.max }
 
 // Set changes the usual size, unless it is fixed.
 func (s *sizer) Set(n int) {
@@ -142,6 +160,9 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 		s.issued = 0 // some of its tasks ran short of items
 	}
 	cost := float64(max(took, 1)) / float64(n)
+	if s.climbing && (s.quickest.items == 0 || float64(took) < s.quickest.took) {
+		s.quickest = timing{float64(n), float64(took)}
+	}
 	switch {
 	case s.fixed && n == s.trial:
 		s.size, s.trial = n, 0
@@ -163,45 +184,75 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 
 // step judges the trial if it can be, or starts one that is due.
 func (s *sizer) step(job progress) {
-	if s.trial == 0 {
-		if s.issued >= s.rest {
-			s.try([]float64{2, 0.5}[s.lost%2], job)
-		}
-		return
+	switch {
+	case s.trial == 0 && s.climbing:
+		s.try(climbStep, job)
+	case s.trial == 0 && s.issued >= s.rest:
+		s.try([]float64{2, 0.5}[s.lost%2], job)
+	case s.trial == 0 || s.other.n == 0 || s.usual.n == 0:
+	case s.climbing:
+		s.climb(job)
+	default:
+		s.compare(job)
 	}
-	if s.other.n == 0 || s.usual.n == 0 {
-		return
+}
+
+// climb takes the next step towards the size that the trial points to.
+func (s *sizer) climb(job progress) {
+	goal := s.goal(timing{float64(s.trial), s.other.mean * float64(s.trial)})
+	switch {
+	case !job.roomy:
+		s.lose()
+	case goal > climbStep*float64(s.trial):
+		s.accept()
+		s.try(climbStep, job)
+	default:
+		s.Set(max(s.size, int(goal)))
+		s.climbing, s.trial, s.issued, s.rest = false, 0, 0, firstRest
 	}
+}
+
+// goal returns the size at which a call's own cost is small. It takes a call's time to
+// lie on the line through the quickest call and t.
+func (s *sizer) goal(t timing) float64 {
+	q := s.quickest
+	if t.items <= q.items || t.took <= q.took {
+		return math.Inf(1)
+	}
+	perItem := (t.took - q.took) / (t.items - q.items)
+	own := q.took - q.items*perItem
+	took := min(amortised*own, max(roughlyAmortised*own, float64(briefCall)), float64(longestCall))
+	return (took - own) / perItem
+}
+
+// compare keeps the better of the two sizes, once that is clear.
+func (s *sizer) compare(job progress) {
 	by, saved := float64(s.trial)/float64(s.size), 1-s.other.mean/s.usual.mean
 	if by < 1 {
 		saved = 1 - s.usual.mean/s.other.mean
 	}
-	if saved <= plainSaving && saved >= -2*plainSaving && s.other.n < sizeSamples {
-		s.saved = min(s.saved, saved)
-		return
-	}
-	if larger := saved > worthwhile; larger != (by > 1) || by < 1 && saved > 0 {
-		s.lose()
-		return
-	}
-	s.size, s.usual, s.saved = s.trial, s.other, min(s.saved, saved)
-	s.trial, s.issued, s.rest, s.lost = 0, 0, 0, s.lost+s.lost%2
 	switch {
-	case by < 1:
-		s.try(0.5, job)
-	case s.Climbing() && saved > 0.7*(1-1/by): // the call's own cost is nearly all there is
-		s.try(4, job)
-	default:
+	case saved <= plainSaving && saved >= -2*plainSaving && s.other.n < sizeSamples:
+	case by > 1 && saved > worthwhile:
+		s.accept()
 		s.try(2, job)
+	case by < 1 && saved <= 0:
+		s.accept()
+		s.try(0.5, job)
+	default:
+		s.lose()
 	}
 }
 
 func (s *sizer) try(by float64, job progress) {
-	n := max(1, min(int(float64(s.size)*by), s.max))
 	took := time.Duration(s.usual.mean * float64(s.size))
-	if by > 1 && !s.Climbing() && took > job.age/(2*shareOfAge) && took <= longestCall/2 {
+	if by > 1 && !s.climbing && took > job.age/(2*shareOfAge) && took <= longestCall/2 {
 		return // not yet
 	}
+	if by > 2 && took > longestCall/climbStep {
+		by = 2
+	}
+	n := max(1, min(int(float64(s.size)*by), s.max))
 	if n == s.size || by > 1 && (!job.roomy || took > longestCall/2) || by < 1 && took < 2*chunkTime {
 		s.lose()
 		return
@@ -209,7 +260,12 @@ func (s *sizer) try(by float64, job progress) {
 	s.trial, s.other, s.issued = n, costs{}, 0
 }
 
+func (s *sizer) accept() {
+	s.size, s.usual = s.trial, s.other
+	s.trial, s.issued, s.rest, s.lost = 0, 0, 0, s.lost+s.lost%2
+}
+
 func (s *sizer) lose() {
 	s.lost++
-	s.trial, s.issued, s.rest = 0, 0, min(2*s.rest+8, 128)
+	s.climbing, s.trial, s.issued, s.rest = false, 0, 0, min(2*s.rest+firstRest, longestRest)
 }
