@@ -168,7 +168,7 @@ func (e *engine) taper(size, rest int) int {
 	if e.Grain > 0 {
 		return size
 	}
-	return min(size, max(rest/(e.running.Len()+2), size/4, 1))
+	return min(size, max(rest/(e.running.Len()+2), size/4, e.sizer.Smallest()))
 }
 
 // start returns a chunk that runs s, and answers for the items up to kept.

@@ -63,6 +63,7 @@ type sizer struct {
 	lost         int // trials
 	climbing     bool
 	quickest     timing // of all calls in the climb
+	frugal       int    // the size at which a call takes roughlyAmortised times its own cost
 
 	most     int // what max was before any call was refused for its size
 	proven   int // the largest call that has succeeded since
@@ -122,6 +123,12 @@ func (s *sizer) Set(n int) {
 		s.size, s.usual, s.trial, s.issued = n, costs{}, 0, 0
 	}
 }
+
+// Largest is the size of the largest tasks that are now being issued.
+func (s *sizer) Largest() int { return max(s.size, s.trial) }
+
+// Smallest is the least size that does not waste much on a call's own cost.
+func (s *sizer) Smallest() int { return max(1, s.frugal) }
 
 // Max is the most items that a task may now have.
 func (s *sizer) Max() int { return s.max }
@@ -197,32 +204,26 @@ func (s *sizer) step(job progress) {
 	}
 }
 
-// climb takes the next step towards the size that the trial points to.
+// climb takes the next step towards the size at which a call's own cost is small. It takes
+// a call's time to lie on the line through the quickest call and the trial.
 func (s *sizer) climb(job progress) {
-	goal := s.goal(timing{float64(s.trial), s.other.mean * float64(s.trial)})
+	goal, q, items := math.Inf(1), s.quickest, float64(s.trial)
+	if took := s.other.mean * items; items > q.items && took > q.took {
+		perItem := (took - q.took) / (items - q.items)
+		own := q.took - q.items*perItem
+		goal = (min(amortised*own, max(roughlyAmortised*own, float64(briefCall)), float64(longestCall)) - own) / perItem
+		s.frugal = int(max(0, min((roughlyAmortised-1)*own/perItem, float64(s.max))))
+	}
 	switch {
 	case !job.roomy:
 		s.lose()
-	case goal > climbStep*float64(s.trial):
+	case goal > climbStep*items:
 		s.accept()
 		s.try(climbStep, job)
 	default:
-		s.Set(max(s.size, int(goal)))
+		s.Set(max(s.size, int(max(goal, 0))))
 		s.climbing, s.trial, s.issued, s.rest = false, 0, 0, firstRest
 	}
-}
-
-// goal returns the size at which a call's own cost is small. It takes a call's time to
-// lie on the line through the quickest call and t.
-func (s *sizer) goal(t timing) float64 {
-	q := s.quickest
-	if t.items <= q.items || t.took <= q.took {
-		return math.Inf(1)
-	}
-	perItem := (t.took - q.took) / (t.items - q.items)
-	own := q.took - q.items*perItem
-	took := min(amortised*own, max(roughlyAmortised*own, float64(briefCall)), float64(longestCall))
-	return (took - own) / perItem
 }
 
 // compare keeps the better of the two sizes, once that is clear.

@@ -82,8 +82,8 @@ func (s *stage[T, R]) run(in Source[T], yield func(R, error) bool) {
 // capacity is how many items the stage may now hold.
 func (s *stage[T, R]) capacity() int {
 	switch {
-	case s.whole: // batches need room to fill
-		return s.window.limit(3 * s.size)
+	case s.whole: // batches need room to fill beside those that run
+		return s.window.limit((s.running.Len() + 3) * s.sizer.Largest())
 	case s.keys != nil && !s.crowded:
 		return s.window.limit(s.window.size + min(s.keys.queued, max(s.Buffer, keyedWindow)))
 	}
@@ -98,6 +98,7 @@ func (s *stage[T, R]) ready(size int) int {
 	if s.crowded { // only what the consumer waits for may add to the results
 		s.horizon = min(s.cutoff, s.consumed+1)
 	}
+	s.admit()
 	s.note()
 	for {
 		ready, wanted := s.survey(s.inbox.waiting())

@@ -39,7 +39,6 @@ func (s *stage[T, R]) exchange(old piece[T, R]) (p piece[T, R], ok bool, err err
 			delete(s.pieces, s.consumed)
 			finished = s.closed && s.consumed == s.inbox.count()
 			s.starved = !ok
-			s.admit()
 		})
 		if ok || finished {
 			return p, ok, nil
