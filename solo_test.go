@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -71,6 +72,24 @@ func eachPhase(t *testing.T, quit func() error, check func(t *testing.T, item in
 		t.Run(fmt.Sprint("rescued at ", item), func(t *testing.T) {
 			check(t, item, func() error { return viaForEach(soon(t), 200, waitFor(item, item+100, quit)) })
 		})
+	}
+}
+
+func TestSmallLoopAllocatesOnlyItsContext(t *testing.T) {
+	ctx, items := t.Context(), upTo(1)
+	for name, loop := range map[string]func(){
+		"ForEach": func() { _ = flyball.ForEach(ctx, items, func(context.Context, int) error { return nil }) },
+		"Reduce": func() {
+			_, _ = flyball.Reduce(ctx, 1, func(context.Context, int, int) (int, error) { return 0, nil }, func(a, b int) int { return a + b })
+		},
+	} {
+		least := math.Inf(1) // since a pause may start a pool, and the race detector empties a sync.Pool at random
+		for range 100 {
+			least = min(least, testing.AllocsPerRun(1, loop))
+		}
+		if least != 1 {
+			t.Errorf("%s made %v allocations", name, least)
+		}
 	}
 }
 

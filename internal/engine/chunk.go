@@ -27,9 +27,11 @@ type cacheLine [64]byte
 type chunk struct {
 	span
 	stop    interrupt
-	stride  int
+	stride  int // 0 if the items go in one call, and so are never claimed
 	claimed atomic.Int64
-	reached int // the first item that has not succeeded
+	reached int           // the first item that has not succeeded
+	timed   bool          // its time may change the size of later chunks
+	took    time.Duration // not counting its goroutine's wait for a core
 
 	// Under the engine's lock:
 	node   fifo.Node[*chunk]
@@ -42,15 +44,13 @@ type chunk struct {
 
 // rewind makes c ready to work through its span.
 func (c *chunk) rewind(whole, cheap bool) {
-	c.reached = c.lo
+	c.reached, c.stride = c.lo, 0
+	if whole {
+		return
+	}
 	c.claimed.Store(int64(c.lo))
-	switch {
-	case whole:
-		c.stride = c.hi - c.lo
-	case cheap:
+	if c.stride = 1; cheap {
 		c.stride = longStride
-	default:
-		c.stride = 1
 	}
 }
 
@@ -65,13 +65,18 @@ func (c *chunk) wasCheap(took time.Duration) bool {
 
 func (c *chunk) work(ctx context.Context) {
 	for c.err == nil && c.reached < c.hi && !c.stop.raised() && ctx.Err() == nil {
-		hi := int(c.claimed.Add(int64(c.stride)))
-		if hi-c.stride >= c.hi {
-			return
+		lo, hi := c.lo, c.hi
+		if c.stride > 0 {
+			if lo = int(c.claimed.Add(int64(c.stride))) - c.stride; lo >= hi {
+				return
+			}
+			hi = min(hi, lo+c.stride)
 		}
-		c.reached, c.err = c.body.run(ctx, hi-c.stride, min(hi, c.hi), c.stop)
+		c.reached, c.err = c.body.run(ctx, lo, hi, c.stop)
 	}
 }
+
+func (c *chunk) begun() bool { return int(c.claimed.Load()) > c.lo }
 
 // recall takes back the items that have not been claimed.
 func (c *chunk) recall() span {

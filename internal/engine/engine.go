@@ -178,7 +178,7 @@ func (e *engine) start(s span, kept int, weight int64) *chunk {
 	if c == nil {
 		c = new(chunk)
 	}
-	c.span, c.err, c.weight = s, nil, weight
+	c.span, c.err, c.weight, c.timed = s, nil, weight, e.sizer.Varies()
 	c.stop = interrupt{&e.interrupts, e.interrupts.Load()}
 	c.rewind(e.whole, e.cheap)
 	e.weigh(weight)
@@ -197,7 +197,13 @@ func (e *engine) enlist(c *chunk, kept int) {
 func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
 	returned := false
 	defer e.catch(&returned)
-	c.work(e.contextFor(t))
+	if c.timed {
+		began := gate.Now()
+		c.work(e.contextFor(t))
+		c.took = gate.Now() - began
+	} else {
+		c.work(e.contextFor(t))
+	}
 	returned = true
 
 	if r = e.result(c); r.Outcome == governor.Refused {
@@ -251,6 +257,9 @@ func (e *engine) Done(c *chunk, r gate.Report) {
 // succeeded ends the items of c that did.
 func (e *engine) succeeded(c *chunk, r gate.Report) {
 	n := c.reached - c.lo
+	if c.timed {
+		r.Took = c.took
+	}
 	if r.Took > 0 || e.pool != nil { // a solo does not time a chunk that fails
 		e.cheap = c.wasCheap(r.Took)
 		e.sizer.Observe(n, r.Took, progress{age: r.Age, roomy: r.Roomy})
@@ -315,7 +324,9 @@ func (e *engine) tick() {
 	again := false
 	for p := e.running.First(); p != nil; p = p.Next() {
 		c := p.Value
-		c.ticks++
+		if c.begun() { // or else it waits for a core, and so would any other worker
+			c.ticks++
+		}
 		if c.ticks == 2 && e.Grain == 0 {
 			e.giveBack(c.recall())
 			e.interrupts.Add(1)

@@ -59,8 +59,11 @@ func (c *lazyContext) Done() <-chan struct{}       { return c.inner().Done() }
 func (c *lazyContext) Value(key any) any           { return c.inner().Value(key) }
 
 func (c *lazyContext) Err() error {
-	if c.state.Load() == nil {
+	switch s := c.state.Load(); {
+	case s == nil:
 		return c.parent.Err()
+	case s.made != nil:
+		return s.made.Err()
 	}
 	return c.inner().Err()
 }

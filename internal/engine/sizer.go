@@ -10,6 +10,11 @@ const (
 	// a microsecond; a longer target wastes less on that, and shares work less evenly.
 	chunkTime = 100 * time.Microsecond
 
+	// Where slow chunks are rare, one is put down to the scheduler or the collector, and chunks go
+	// straight back to one part in quickShare of the items between them. Less recovers
+	// more fully, and puts more items behind those that really are slow.
+	quickShare = 8
+
 	// A call is not made larger once it takes longestCall, or a share of the time that
 	// the job has run, unless its own cost still dominates. Larger calls amortise
 	// more; but they risk timeouts, slow the law, and end the job less evenly.
@@ -44,7 +49,8 @@ const (
 	minPatience, maxPatience = 8, 1024
 )
 
-// A sizer sizes tasks by time: it at most doubles them, and shrinks them at once.
+// A sizer sizes tasks by time: it doubles them at most while it knows little, and shrinks
+// them at once.
 //
 // A call that takes its items as a whole may also have a cost of its own, such
 // as a round trip, that no time target can know. The sizer first estimates that cost
@@ -55,6 +61,7 @@ type sizer struct {
 	size, max int
 	fixed     bool
 	whole     bool
+	quick     int // items that have ended, halved at each chunk that overran
 
 	usual, other costs
 	trial        int // the other size; 0 between trials
@@ -124,6 +131,9 @@ func (s *sizer) Set(n int) {
 	}
 }
 
+// Varies reports whether the times of tasks can change their size.
+func (s *sizer) Varies() bool { return !s.fixed && s.most > 1 }
+
 // Largest is the size of the largest tasks that are now being issued.
 func (s *sizer) Largest() int { return max(s.size, s.trial) }
 
@@ -175,7 +185,10 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 		s.size, s.trial = n, 0
 	case s.fixed:
 	case !s.whole:
-		s.Set(int(min(float64(chunkTime)/cost, float64(max(2*n, s.size)))))
+		if s.quick += n; took > 2*chunkTime {
+			s.quick /= 2
+		}
+		s.Set(int(min(float64(chunkTime)/cost, float64(max(2*n, s.size, s.quick/quickShare)))))
 	case took < chunkTime/2 && n >= s.size && n < s.max && job.roomy:
 		s.Set(2 * n)
 	case n == s.size && took > 2*chunkTime && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed

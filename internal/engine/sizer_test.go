@@ -52,6 +52,25 @@ func TestDoublesAtMostAndShrinksAtOnce(t *testing.T) {
 	}
 }
 
+func TestChunksRecoverFromRareStallsOnly(t *testing.T) {
+	after := func(slowEvery int) int {
+		s := newSizer(1e6, false)
+		for range 20 {
+			for quick := 0; quick < slowEvery; {
+				n := s.Size()
+				s.Observe(n, time.Duration(n)*time.Microsecond, progress{})
+				quick += n
+			}
+			s.Observe(1, time.Second, progress{})
+		}
+		s.Observe(1, time.Microsecond, progress{})
+		return s.Size()
+	}
+	if rare, common := after(1000), after(10); rare != 100 || common != 2 {
+		t.Errorf("size %d after a rare stall, and %d after a common one", rare, common)
+	}
+}
+
 func TestCallsShrinkWhenItemsSlow(t *testing.T) {
 	s := newSizer(1e6, true)
 	feed(&s, 0, time.Microsecond, true)
