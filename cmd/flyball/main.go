@@ -3,6 +3,9 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/explain"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/queue"
@@ -15,6 +18,7 @@ import (
 func main() { os.Exit(flyball()) }
 
 func flyball() int {
+	os.Args = withVerb(os.Args)
 	return cli.Main(
 		run.Command(),
 		xargs.Command(),
@@ -22,4 +26,13 @@ func flyball() int {
 		explain.Command(),
 		sweep.Command(),
 	)
+}
+
+// withVerb makes a link that is named after a tool stand for the verb that replaces it.
+func withVerb(args []string) []string {
+	verbs := map[string]string{"parallel": "run", "xargs": "xargs"}
+	if verb, ok := verbs[strings.TrimSuffix(filepath.Base(args[0]), ".exe")]; ok {
+		return slices.Insert(args, 1, verb)
+	}
+	return args
 }

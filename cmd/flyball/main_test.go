@@ -25,6 +25,10 @@ func TestTheCommandExplainsItself(t *testing.T) {
 		{"xargs --version", "flyball ", 0},
 		{"__complete xa", "xargs", 0},
 		{"__complete xargs --mem", "--memory-limit", 0},
+		{"run --version", "GNU parallel 2", 0},
+		{"run --help", "--pipepart", 0},
+		{"__complete run --tags", "--tagstring", 0},
+		{"xargs --rate 5", "not a rate", 1},
 		{"xarg", "Did you mean this?\n\txargs", 1},
 		{"--jobs 4", "unknown flag: --jobs\nSee 'flyball --help'", 1},
 		{"xargs -p", "See 'flyball xargs --help'", 1},
@@ -32,6 +36,17 @@ func TestTheCommandExplainsItself(t *testing.T) {
 		cmd := clitest.Command(t, strings.Fields(c.args)...)
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), c.want) || cmd.ProcessState.ExitCode() != c.code {
 			t.Errorf("flyball %s: %v; want %d and %q in:\n%s", c.args, cmd.ProcessState, c.code, c.want, out)
+		}
+	}
+}
+
+func TestALinkActsAsItsVerb(t *testing.T) {
+	clitest.Need(t, "sh", "echo")
+	for name, args := range map[string]string{"parallel": "echo {.}", "xargs": "-d. -n1 echo"} {
+		cmd := clitest.Command(t, strings.Fields(args)...)
+		cmd.Args[0], cmd.Stdin = filepath.Join("bin", name), strings.NewReader("a.")
+		if out, err := cmd.CombinedOutput(); err != nil || string(out) != "a\n" {
+			t.Errorf("%s: %v: %q", name, err, out)
 		}
 	}
 }

@@ -66,7 +66,7 @@ func newLauncher(inherited []int) (*launcher, error) {
 }
 
 func (l *launcher) start(c Command) (group, error) {
-	attr := &syscall.ProcAttr{Env: l.environ(c.Env), Sys: groupAttr()}
+	attr := &syscall.ProcAttr{Dir: c.Dir, Env: l.environ(c.Env), Sys: groupAttr()}
 	var highest uintptr
 	for _, f := range []*os.File{c.Stdin, c.Stdout, c.Stderr} {
 		if f == nil {

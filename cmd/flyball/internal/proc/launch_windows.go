@@ -63,7 +63,7 @@ func (l *launcher) start(c Command) (group, error) {
 	if err != nil {
 		return group{}, err
 	}
-	cmd := &exec.Cmd{Path: path, Args: c.Args, Env: append(l.env[:len(l.env):len(l.env)], c.Env...)}
+	cmd := &exec.Cmd{Path: path, Args: c.Args, Dir: c.Dir, Env: append(l.env[:len(l.env):len(l.env)], c.Env...)}
 	// Suspended, so that it starts nothing before it is in the job object.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_SUSPENDED}
 	if c.Stdin != nil {

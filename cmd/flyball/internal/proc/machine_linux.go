@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -96,4 +97,18 @@ func (d procDir) userTaskRoom(uid int, limit int64) int64 {
 func text(path ...string) string {
 	b, _ := os.ReadFile(filepath.Join(path...))
 	return strings.TrimSpace(string(b))
+}
+
+// runnable returns how many threads want a CPU now, besides the one that asks.
+func runnable() (n int, ok bool) {
+	var average float64
+	_, err := fmt.Sscanf(text("/proc/loadavg"), "%f %f %f %d/", &average, &average, &average, &n)
+	return n - 1, err == nil
+}
+
+// swapped returns how many pages have been swapped in and out.
+func swapped() (in, out int64) {
+	_, rest, _ := strings.Cut(text("/proc/vmstat"), "\npswpin ")
+	_, _ = fmt.Sscanf(rest, "%d\npswpout %d", &in, &out) // a kernel with no swap has neither
+	return in, out
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc/jobserver"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/rate"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -31,6 +32,9 @@ type Config struct {
 	MaxSlowdown float64       // see [flyball.WithMaxSlowdown]; 0 is its default
 	MemoryLimit int64         // on all jobs together; it holds beside Fixed too
 	MinFree     int64         // start no job while the machine has less available
+	MaxLoad     int           // start no job while as many threads want a CPU
+	NoSwap      bool          // start no job while the machine swaps
+	Rate        rate.Rate     // of starts, retries included
 	Delay       time.Duration // the least time between starts
 	KillAfter   time.Duration // for cleaning up after a timeout or a cancellation; 0 is 10 s
 	Record      string        // a file for the Limiter's decisions, which is emptied first
@@ -68,6 +72,7 @@ type Pool struct {
 	mu        sync.Mutex // never taken under the limiter's lock
 	taken     []bool     // by slot number
 	notBefore time.Time
+	strain    strain
 	freed     chan struct{} // closed at the next release, if not nil
 }
 
@@ -76,6 +81,9 @@ type Pool struct {
 func NewPool(c Config) (*Pool, error) {
 	if min(int64(c.Fixed), int64(c.Max), c.MemoryLimit, c.MinFree, int64(c.Delay), int64(c.KillAfter)) < 0 {
 		return nil, errors.New("a number of jobs, a size or a delay is negative")
+	}
+	if err := c.checkLoad(); err != nil {
+		return nil, err
 	}
 	opts, err := c.recording()
 	if err != nil {
@@ -100,6 +108,9 @@ func NewPool(c Config) (*Pool, error) {
 	opts = append(opts, flyball.WithName("jobs"), flyball.WithHost(host{p.meter, p}))
 	if c.MaxSlowdown != 0 {
 		opts = append(opts, flyball.WithMaxSlowdown(c.MaxSlowdown))
+	}
+	if c.Rate.N > 0 {
+		opts = append(opts, flyball.WithRate(c.Rate.N, c.Rate.Per))
 	}
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
 		opts = append(opts, flyball.WithMax(most))

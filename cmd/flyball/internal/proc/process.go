@@ -23,7 +23,9 @@ type Command struct {
 	Args                  []string // the first is looked up in PATH
 	Env                   []string // added to this process's
 	Stdin, Stdout, Stderr *os.File // nil is the null device; the caller closes them, any time after Start
+	Dir                   string   // where it runs, if not here
 	Timeout               time.Duration
+	Started               func() // if set, is called once it runs
 }
 
 // An Exit is how a job ended.
@@ -114,6 +116,9 @@ func (s *Slot) Start(ctx context.Context, c Command) (p *Process, err error) {
 	p.detach = context.AfterFunc(ctx, p.interrupt)
 	if c.Timeout > 0 {
 		p.timeOutAfter(c.Timeout)
+	}
+	if c.Started != nil {
+		c.Started()
 	}
 	return p, nil
 }

@@ -106,7 +106,7 @@ func (p *Pool) enter(ctx context.Context, permit flyball.Permit) (*Slot, obstacl
 	if now.Before(p.notBefore) {
 		return nil, obstacle{after: p.notBefore.Sub(now)}
 	}
-	if most, _ := p.ceiling(); int(p.held.Load()) >= most || p.meter.pausing.Load() || !p.hasMinFree() {
+	if most, _ := p.ceiling(); int(p.held.Load()) >= most || p.meter.pausing.Load() || !p.hasMinFree() || !p.strain.allows(p.config, int(p.held.Load())) {
 		return nil, obstacle{after: recheck, freed: p.nextRelease()}
 	}
 	if p.tokens != nil {

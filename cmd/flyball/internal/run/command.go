@@ -2,19 +2,17 @@
 package run
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/cli"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/getopt"
 )
 
 // Command returns the verb.
 func Command() *cobra.Command {
-	var c config
 	verb := &cobra.Command{
 		Use:   "run [flags] [COMMAND...] [::: INPUT... | :::: FILE...]...",
 		Short: "Run a command for each input, as GNU parallel does",
@@ -31,6 +29,10 @@ In the command these are replaced, and quoted so that an input stays text:
   {.}   without its extension     {/}   its base name      {/.}  both
   {//}  its directory             {#}   the job's number   {%}   its slot
   {2}   the second source or column; also {2.}, {2/}, {-1} and so on
+  {= s/old/new/ =}   the input after a substitution
+
+Options are read from $PARALLEL first. A link to flyball that is named parallel
+is this command.
 
 The exit code is the number of jobs that failed (101 for more than 100), or 255
 for any other error.`,
@@ -39,27 +41,29 @@ for any other error.`,
   flyball run -k --tag ./simulate ::: small large ::: 1 2 3
   find . -name '*.c' -print0 | flyball run -0 -X grep -Hn TODO
   flyball run --joblog done.log --resume --retries 3 curl -fsSO :::: urls.txt
-  flyball run --pipe --block 10M -k gzip < big > big.gz`,
-		DisableFlagsInUseLine: true,
-		RunE: func(verb *cobra.Command, args []string) error {
-			if err := c.check(); err != nil {
-				return usage(verb, err)
-			}
-			return exit.OrTrouble(run(verb.Context(), &c, args))
-		},
+  flyball run --pipe --block 10M -k gzip < big > big.gz
+  flyball run --pipepart -a reads.fa --recstart '>' ./align`,
+		RunE: execute,
 	}
-	c.register(verb.Flags())
-	verb.SetFlagErrorFunc(usage)
+	_, help := parser(new(config).options())
+	getopt.Describe(verb, help...)
 	return verb
 }
 
-func usage(verb *cobra.Command, err error) error {
-	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		name := "--" + e.GetSpecifiedName()
-		if e.GetSpecifiedShortnames() != "" {
-			name = name[1:]
-		}
-		err = fmt.Errorf("%s is not supported", name)
+func execute(verb *cobra.Command, args []string) error {
+	c, operands, err := parse(args)
+	switch {
+	case err != nil:
+	case c.help:
+		return verb.Help()
+	case c.answer != "":
+		_, err := fmt.Println(c.answer)
+		return exit.OrTrouble(err)
+	default:
+		err = c.settle()
 	}
-	return &exit.Error{Code: exit.Trouble, Err: cli.Usage(verb, err)}
+	if err != nil {
+		return &exit.Error{Code: exit.Trouble, Err: cli.Usage(verb, err)}
+	}
+	return exit.OrTrouble(run(verb.Context(), c, operands))
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,11 @@ func dryRun(ctx context.Context, p *plan) error {
 		if !ok {
 			return errors.Join(err, out.Flush())
 		}
-		line, err := t.line(1)
+		line, err := p.preview(t)
 		if err != nil {
 			return errors.Join(fmt.Errorf("job %d: %w", t.seq, err), out.Flush())
 		}
-		_, err = out.WriteString(p.tagOf(t) + line + "\n")
+		_, err = out.WriteString(line + "\n")
 		if err == nil && len(f.tasks) == 0 {
 			err = out.Flush()
 		}
@@ -31,4 +32,15 @@ func dryRun(ctx context.Context, p *plan) error {
 			return err
 		}
 	}
+}
+
+// preview returns t's command after its tag.
+func (p *plan) preview(t task) (string, error) {
+	if t.block != nil && t.block.seat != nil {
+		go t.block.seat.discard()
+	}
+	v, _ := p.values(t, 1) // line fails if this does
+	tag, untagged := p.tagOf(t, v)
+	line, err := p.line(t, 1)
+	return tag + line, cmp.Or(err, untagged)
 }

@@ -62,7 +62,10 @@ func (f *feed) next(ctx context.Context) (task, bool, error) {
 }
 
 func (t task) size() int {
-	n := cap(t.stdin)
+	n := 0
+	if t.block != nil && t.block.seat == nil { // a job that waits for more blocks must not wait for room
+		n = cap(t.block.Data)
+	}
 	for _, v := range t.input {
 		n += len(v) + 16
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
@@ -19,7 +20,10 @@ const maxRetrying = 256
 type job struct {
 	*runner
 	task
-	out *output.Job
+	out    *output.Job
+	held   *output.Job // takes its output: out, unless that is for its row of a sheet
+	kept   kept
+	untidy []func() error // undo what prepare did
 
 	command  string    // of the latest attempt
 	exit     proc.Exit // likewise
@@ -34,10 +38,18 @@ func (j *job) run(slot *proc.Slot) {
 	if slot != nil {
 		j.check(slot.Run(j.admitting, proc.Task{Attempt: j.attempt, Requeued: j.requeue, Exhausted: j.exhausted}))
 	}
+	if j.block != nil && j.block.seat != nil {
+		j.block.seat.leave()
+	}
 	if j.ended {
 		j.retrying.add(-j.turn())
 		j.print()
 		return
+	}
+	j.dropFile()
+	if j.held != j.out {
+		_ = j.held.Take(output.Stderr, j.out.Writer(output.Stderr)) // a loss has been reported
+		j.held.Discard()
 	}
 	// It is left for --resume, whose output must go on from where this run's stops.
 	if !j.racing() {
@@ -52,12 +64,19 @@ func (j *job) attempt(slot *proc.Slot) proc.Outcome {
 		j.retrying.add(-1)
 	}
 	a := shell.Attempt{
-		Shell: j.shell, Template: j.template, Seq: j.seq, Input: j.input, Stdin: j.stdin, Timeout: j.Timeout, Say: j.say,
+		Shell: j.shell, Template: j.forms.template, Seq: j.seq, Timeout: j.Timeout, Say: j.say, Prepare: j.prepare, Through: j.through,
+	}
+	if j.block != nil && !j.asFile && !j.asFIFO {
+		a.Stdin = j.block.feed
 	}
 	if !j.ungroup {
-		a.Out = j.out
+		a.Out = j.held
 	}
 	e, err := a.Run(j.running, slot)
+	if err := j.tidy(); err != nil {
+		j.say("job %d: %v", j.seq, err)
+		e.Code = cmp.Or(e.Code, shell.ExitCannotRun)
+	}
 	j.exit, j.command = e, a.Command
 	if j.ungroup && e.Status() != 0 && output.Unread(os.Stdout) {
 		j.abort(output.ErrClosedPipe)
@@ -78,6 +97,8 @@ func (j *job) attempt(slot *proc.Slot) proc.Outcome {
 
 func (j *job) requeue() {
 	j.out.Discard()
+	j.held.Discard()
+	j.dropFile()
 	j.waiting = true
 	j.retrying.add(1)
 }
@@ -114,17 +135,26 @@ func (j *job) say(format string, args ...any) {
 // print hands over the job's output, to be logged once it is written.
 func (j *job) print() {
 	r, e := j.runner, j.exit // not j, whose block is no longer needed
-	if r.log == nil {
-		j.out.End(0, nil)
-		return
-	}
+	received, err := j.closeFiles()
 	entry := joblog.Entry{
-		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(len(j.stdin)), Received: j.out.Size(),
-		Code: e.Code, Signal: int(e.Signal), Command: j.command, Work: j.work(j.task),
+		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(j.block.sent()), Received: received,
+		Code: e.Code, Signal: int(e.Signal), Command: j.command,
 	}
 	if e.TimedOut {
 		entry.Code = -1
 	}
+	if err == nil && r.sheet != nil {
+		err = r.sheet.write(j.out.Writer(output.Stdout), entry, j.input, j.held)
+	}
+	if err != nil {
+		r.abort(fmt.Errorf("--results: %w", err))
+		j.out.Discard()
+	}
+	if err != nil || r.log == nil {
+		j.out.End(0, nil)
+		return
+	}
+	entry.Work = j.work(j.task)
 	j.out.End(len(entry.Command)+16*len(entry.Work), func() {
 		if err := r.log.Write(entry); err != nil {
 			r.abort(err)

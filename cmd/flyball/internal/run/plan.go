@@ -1,27 +1,24 @@
 package run
 
 import (
-	"cmp"
 	"errors"
+	"iter"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 )
 
 // A task is a job that has yet to run.
 type task struct {
-	seq      int
-	input    []string
-	stdin    []byte // a block of --pipe
-	template *template.Template
-}
-
-func (t task) line(slot int) (string, error) {
-	return t.template.Line(template.Values{Input: t.input, Seq: t.seq, Slot: slot})
+	*forms
+	seq   int
+	input []string
+	block *block      // nil without --pipe
+	done  []joblog.ID // its work, if an earlier run has said what that is
 }
 
 // A plan is the jobs of a run.
@@ -29,120 +26,172 @@ type plan struct {
 	*config
 	command []string
 	shell   *template.Shell
-	parsed  *template.Template // without the names of columns
-	list    *inputs.List       // nil with --pipe
+	parsed  *forms // without the names of columns
 	done    earlierRun
+	total   int // if something needs it
+
+	all   iter.Seq2[task, error]
+	list  *inputs.List  // the source of all, or else
+	whole []inputs.Part // the files of --pipepart
 }
 
-func newPlan(c *config, args []string) (p *plan, err error) {
-	command, sources := inputs.Split(args)
-	if c.pipe && (len(command) == 0 || len(sources) > 0) {
-		return nil, errors.New("--pipe needs a command, and reads standard input rather than ::: or ::::") //nolint:staticcheck,revive // it ends in an argument
+func newPlan(c *config, args []string) (_ *plan, err error) {
+	command, sources := c.inputs.Split(args)
+	if c.retryFailed {
+		command = nil
+		c.template.Quote = false
 	}
-	p = &plan{config: c, command: command}
+	p := &plan{config: c, command: command}
+	defer func() {
+		if err != nil {
+			p.close()
+		}
+	}()
 	p.shell, err = template.FindShell()
 	if err != nil {
 		return nil, err
 	}
 	flags := c.template
-	flags.NoAppend = flags.NoAppend || c.inputs.Header // it may name a column
-	p.parsed, err = flags.Parse(command, p.shell)
+	flags.NoAppend = flags.NoAppend || c.inputs.Header && !c.pipe // it may name a column
+	p.parsed, err = p.parseForms(flags)
 	if err != nil {
 		return nil, err
 	}
 	p.done, err = c.readLog()
+	switch {
+	case err != nil:
+	case c.retryFailed:
+		err = p.openFailed()
+	case c.pipe:
+		err = p.openBlocks(sources)
+	default:
+		err = p.openList(sources)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if c.pipe {
-		return p, nil
-	}
-	p.list, err = c.inputs.Open(sources, os.Stdin)
+	return p, p.countAll()
+}
+
+func (p *plan) openList(sources []string) (err error) {
+	p.list, err = p.inputs.Open(sources, os.Stdin)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	err = p.list.Check(func(names []string) ([]int, error) { // before the job log is begun afresh
+	p.all = p.fromInputs
+	return p.list.Check(func(names []string) ([]int, error) { // before the job log is begun afresh
 		_, columns, err := p.forColumns(names)
 		return columns, err
 	})
-	if err != nil {
-		p.close()
-		return nil, err
-	}
-	return p, nil
 }
 
 func (p *plan) close() {
 	if p.list != nil {
 		p.list.Close()
 	}
-}
-
-func (p *plan) fromBlocks(yield func(task, error) bool) {
-	blocks := inputs.Blocks{Size: int(min(p.block, math.MaxInt)), Lines: max(0, p.maxArgs), Header: p.inputs.Header, CSV: p.inputs.CSV}
-	for block, err := range blocks.Read(os.Stdin) {
-		if !yield(task{stdin: block, template: p.parsed}, err) {
-			return
-		}
+	for _, part := range p.whole {
+		_ = part.File.Close() // it was only read
 	}
 }
 
-// forColumns returns the template for a table with these names, and the columns
+// forColumns returns the forms for a table with these names, and the columns
 // that each row must have.
-func (p *plan) forColumns(names []string) (t *template.Template, columns []int, err error) {
-	t = p.parsed
+func (p *plan) forColumns(names []string) (f *forms, columns []int, err error) {
+	f = new(*p.parsed)
 	if p.inputs.Header {
 		flags := p.template
 		flags.Names = names
-		t, err = flags.Parse(p.command, p.shell)
+		f, err = p.parseForms(flags)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
 	if p.inputs.Header || p.inputs.CSV || p.inputs.Columns != nil {
-		if err := t.CheckNames(names); err != nil {
+		if err := f.template.CheckNames(names); err != nil {
 			return nil, nil, err
 		}
 	}
-	columns = t.Columns()
+	columns = f.template.Columns()
 	if p.maxArgs <= 1 && (!p.fill || p.maxArgs >= 0) {
-		return t, columns, nil
+		return f, columns, nil
 	}
 	// A job has several rows, and the numbers run on through them.
 	pastFirstRow := func(c int) bool { return c <= 0 || c > max(1, len(names)) }
 	if (p.inputs.Header || p.fill) && len(columns) > 0 && !slices.ContainsFunc(columns, pastFirstRow) {
 		return nil, nil, errors.New("-n, -N and -X give a job several inputs, and the command would drop all but the first: use {}")
 	}
-	return t, slices.DeleteFunc(columns, pastFirstRow), nil
+	return f, slices.DeleteFunc(columns, pastFirstRow), nil
 }
 
 func (p *plan) fromInputs(yield func(task, error) bool) {
-	parsed := p.parsed
-	all := p.list.ReadFor(func(names []string) (columns []int, err error) {
-		parsed, columns, err = p.forColumns(names)
+	f := p.parsed
+	rows := p.list.ReadFor(func(names []string) (columns []int, err error) {
+		f, columns, err = p.forColumns(names)
 		return columns, err
 	})
-	current := func() *template.Template { return parsed }
-	if p.maxArgs > 1 {
-		all = template.Batch(all, current, p.maxArgs, 1)
-	} else if p.fill && p.maxArgs < 0 {
-		all = template.Batch(all, current, math.MaxInt, cmp.Or(p.Pool.Fixed, runtime.NumCPU()))
+	if p.shuffle {
+		rows = inputs.Shuffle(rows)
+	}
+	all := inputs.Seq(func(yield func([]string, error) bool) {
+		for row, err := range rows {
+			if err == nil && f.width == 0 {
+				f.width = len(row)
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+	})
+	if b := p.batch(); b.Most > 1 {
+		all = b.Join(all, func() *template.Template { return f.template })
 	}
 	for input, err := range all {
 		if p.maxArgs == 0 {
 			input = nil
 		} else if err == nil && !p.inputs.AllowEmpty {
-			err = parsed.CheckValues(input)
+			err = f.template.CheckValues(input)
 		}
-		if !yield(task{input: input, template: parsed}, err) || err != nil {
+		if !yield(task{input: input, forms: f}, err) || err != nil {
 			return
 		}
 	}
 }
 
-// count returns how many jobs there are, by reading a repeatable list once more.
-func (p *plan) count() (n int) {
-	for _, err := range p.tasks() {
+func (c *config) batch() template.Batch {
+	b := template.Batch{Most: c.maxArgs, Bytes: c.maxChars}
+	if c.fill && c.maxArgs < 0 {
+		b.Most = math.MaxInt
+		if c.spread {
+			b.Spread = c.slots()
+		}
+	}
+	return b
+}
+
+// repeatable reports whether the jobs can be listed more than once.
+func (p *plan) repeatable() bool {
+	return p.parts || p.retryFailed || p.list != nil && p.list.Repeatable()
+}
+
+// countAll sets the total, if the run needs it before its first job.
+func (p *plan) countAll() error {
+	if p.halt.percent == 0 && !p.parsed.needsTotal() {
+		return nil
+	}
+	if p.list != nil {
+		if err := p.list.Keep(); err != nil {
+			return err
+		}
+	}
+	if !p.repeatable() {
+		return errors.New("with --pipe the number of jobs is unknown, so --halt can't take a percentage, nor the command {##}: use --pipepart")
+	}
+	p.total = count(p.all)
+	return nil
+}
+
+func count(tasks iter.Seq2[task, error]) (n int) {
+	for _, err := range tasks {
 		if err == nil {
 			n++
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
 )
 
 const (
@@ -29,7 +30,7 @@ type earlierRun struct {
 
 func (c *config) readLog() (earlierRun, error) {
 	earlier := earlierRun{&joblog.Done{}, new(sync.Once)}
-	if !c.resume && !c.resumeFailed {
+	if !c.resume && !c.resumeFailed || c.retryFailed || c.joblog == "" {
 		return earlier, nil
 	}
 	var err error
@@ -38,14 +39,33 @@ func (c *config) readLog() (earlierRun, error) {
 	return earlier, err
 }
 
+// openFailed makes the plan that of --retry-failed.
+func (p *plan) openFailed() error {
+	path, _ := p.logFile()
+	failed, err := joblog.Failed(path)
+	for _, e := range failed {
+		if e.Sent > 0 || e.Command == "" {
+			return fmt.Errorf("%s does not hold all that job %d needs: give the first command again, with --resume-failed", path, e.Seq)
+		}
+	}
+	p.all = func(yield func(task, error) bool) {
+		for _, e := range failed {
+			if !yield(task{forms: p.parsed, seq: e.Seq, input: []string{e.Command}, done: e.Work}, nil) {
+				return
+			}
+		}
+	}
+	return err
+}
+
 // tasks yields the jobs that are left to run. An error ends it.
 //
 // They take the lowest numbers that the log has not used. Those are their places
 // in the input if it is unchanged, and never the {#} of a job that is done.
 func (p *plan) tasks() iter.Seq2[task, error] {
-	all := p.fromInputs
-	if p.pipe {
-		all = p.fromBlocks
+	all := p.all
+	if p.retryFailed { // which keep their numbers
+		return all
 	}
 	if p.done.Last() > 0 {
 		all = p.undone(all)
@@ -58,6 +78,9 @@ func (p *plan) tasks() iter.Seq2[task, error] {
 				seq++
 			}
 			t.seq = seq
+			if err == nil && p.resume && p.joblog == "" && p.hasResults(t) {
+				continue
+			}
 			if !yield(t, err) {
 				return
 			}
@@ -188,11 +211,11 @@ func (m *matcher) claimForeign(t task) bool {
 	}
 	var previous string
 	for slot := 1; slot <= maxSlot; slot++ {
-		line, err := t.line(slot)
+		line, err := m.line(t, slot)
 		if err != nil || line == previous {
 			break
 		}
-		claimed := m.claims.Like(joblog.Summary(line, len(t.stdin)), t.seq)
+		claimed := m.claims.Like(joblog.Summary(line, t.block.sent()), t.seq)
 		if claimed {
 			return true
 		}
@@ -204,17 +227,24 @@ func (m *matcher) claimForeign(t task) bool {
 // work returns what t does, whatever its number and slot. With -X each input is a
 // piece of its own, as it is chance that puts them in one job.
 func (p *plan) work(t task) []joblog.ID {
+	if t.done != nil {
+		return t.done
+	}
 	pieces := [][]string{t.input}
 	if p.fill && p.maxArgs < 0 && p.list.Single() {
 		pieces = slices.Collect(slices.Chunk(t.input, 1))
 	}
 	ids := make([]joblog.ID, len(pieces))
 	for i, input := range pieces {
-		line, err := task{input: input, template: t.template}.line(0)
+		v := template.Values{Input: input}
+		line, err := t.template.Line(v)
 		if err != nil { // it fails with no command
 			line = strings.Join(input, " ")
 		}
-		ids[i] = joblog.Identify(line, t.stdin)
+		if dir, _ := t.dirLabel.Text(v); t.dirLabel.Varies() { // the same command does other work there
+			line = dir + "\n" + line
+		}
+		ids[i] = joblog.Identify(line, t.block.contents()...)
 	}
 	return ids
 }

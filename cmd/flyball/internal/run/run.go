@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/joblog"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/exit"
@@ -28,6 +28,7 @@ type runner struct {
 	printer *output.Printer
 	bar     *progress.Bar
 	log     *joblog.Log // may be nil
+	sheet   *sheet      // likewise
 
 	interrupt context.Context // ends on a signal
 	running   context.Context // and when jobs must be ended
@@ -45,12 +46,15 @@ type runner struct {
 }
 
 func run(ctx context.Context, c *config, args []string) (err error) {
+	if err := useTmpdir(c.tmpdir); err != nil {
+		return err
+	}
 	p, err := newPlan(c, args)
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	if _, sources := inputs.Split(args); len(sources)+len(c.inputs.Files) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+	if _, sources := c.inputs.Split(args); len(sources)+len(c.inputs.Files) == 0 && !c.retryFailed && term.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintln(os.Stderr, "flyball run: reading inputs from the terminal, until Ctrl-D. Did you mean to give :::, :::: or a pipe?")
 	}
 	if c.dryRun {
@@ -60,10 +64,7 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 
 	r := &runner{plan: p, retrying: newLevel()}
 	if c.halt.percent > 0 {
-		if err := p.list.Keep(); err != nil {
-			return err
-		}
-		r.tally.total = p.count()
+		r.tally.total = count(p.tasks())
 	}
 	if c.joblog != "" {
 		r.log, err = joblog.Open(c.logFile())
@@ -72,6 +73,15 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 		}
 		defer func() { err = cmp.Or(r.log.Close(), err) }()
 	}
+	stdout := os.Stdout
+	if c.results != "" && !c.inFolders() {
+		r.sheet, err = openSheet(c.results, c.continues(), r.abort)
+		if err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(r.sheet.close(), err) }()
+		stdout = r.sheet.file
+	}
 	r.pool, err = proc.NewPool(c.Pool)
 	if err != nil {
 		return err
@@ -79,7 +89,7 @@ func run(ctx context.Context, c *config, args []string) (err error) {
 	defer func() { err = cmp.Or(err, r.pool.Close()) }()
 	r.bar = progress.Start(progress.Config{Out: os.Stderr, Force: c.bar, Stats: r.pool.Limiter().Stats})
 	r.printer = output.New(output.Config{
-		Stdout: os.Stdout, Stderr: os.Stderr, Ordered: c.keepOrder && !c.ungroup, Lines: c.lineBuffer,
+		Stdout: stdout, Stderr: os.Stderr, Ordered: c.keepOrder && !c.ungroup, Lines: c.lineBuffer,
 		Around: r.bar.Around, Failed: r.abort,
 	})
 	defer r.printer.Close()
@@ -110,21 +120,31 @@ func (c *config) warnOfMemfree() {
 
 func (c *config) logFile() (path string, keep bool) {
 	path, keep = strings.CutPrefix(c.joblog, "+")
-	return path, keep || c.resume || c.resumeFailed
+	return path, keep || c.continues()
 }
 
-func (c *config) tagOf(t task) string {
-	if !c.tag {
-		return ""
+// continues reports whether the run goes on from an earlier one.
+func (c *config) continues() bool { return c.resume || c.resumeFailed || c.retryFailed }
+
+// useTmpdir makes dir the place for temporary files, ours and the jobs', unless it is empty.
+func useTmpdir(dir string) error {
+	if dir == "" {
+		return nil
 	}
-	return strings.Join(t.input, " ") + "\t"
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("--tmpdir: %s is not a folder", dir)
+	}
+	if runtime.GOOS == "windows" {
+		return os.Setenv("TMP", dir)
+	}
+	return os.Setenv("TMPDIR", dir)
 }
 
 // dispatch gives each task a slot and a goroutine, in order. Everything that it
 // waits for comes before the slot, so that none of it counts as a job's time.
 func (r *runner) dispatch() error {
-	if r.bar != nil && r.list != nil && r.list.Repeatable() {
-		go func() { r.bar.SetTotal(r.count()) }()
+	if r.bar != nil && r.repeatable() && !r.shuffle {
+		go func() { r.bar.SetTotal(count(r.tasks())) }()
 	}
 	ctx := r.admitting
 	f := newFeed(ctx, r.tasks(), r.bar.SetTotal)
@@ -134,9 +154,18 @@ func (r *runner) dispatch() error {
 			return err
 		}
 		j := &job{runner: r, task: t}
-		j.out, ok = r.printer.Add(ctx, r.tagOf(t))
+		if r.sheet != nil {
+			if err := r.sheet.begin(t); err != nil {
+				return err
+			}
+		}
+		j.out, ok = r.printer.Add(ctx, "")
 		if !ok {
 			break
+		}
+		j.held = j.out
+		if r.sheet != nil {
+			j.held, _ = r.sheet.holder.Add(ctx, "") // which has nothing to wait for
 		}
 		r.unprinted.Add(1)
 		r.retrying.add(r.turn())

@@ -14,20 +14,31 @@ import (
 
 func TestRefusals(t *testing.T) {
 	for args, want := range map[string]string{
-		"--sshlogin x echo":         "--sshlogin is not supported",
-		"-km echo":                  " -m is not supported",
-		"echo {=s/a/b/=}":           "{= =} is not supported",
-		"--timeout 200% echo":       "--timeout",
-		"--header 2 echo":           "only --header :",
-		"--resume echo":             "need --joblog",
-		"--pipe -0 cat":             "--pipe",
-		"--max-slowdown 1 echo":     "want a factor above 1",
-		"-j2 --max-slowdown 3 echo": "--max-slowdown caps",
-		"-j2 --max-jobs 3 echo":     "one or the other",
-		"--halt now,fail=0 echo":    "--halt",
-		"--overload-exit 0 echo":    "--overload-exit",
-		"echo~'{}":                  "not valid shell code",
-		"--header : echo ${a} {1}":  "{a} can't be quoted",
+		"--sshlogin x echo":                    "--sshlogin is not supported",
+		"-kS x echo":                           "-S is not supported. To share jobs among machines use `flyball queue`",
+		"echo {=$_++=}":                        "flyball runs no Perl",
+		"--timeout 200% echo":                  "--timeout",
+		"--header 2 echo":                      "only --header :",
+		"--pipepart cat":                       "--pipepart needs files",
+		"--pipepart -a . cat":                  "use --pipe",
+		"--pipe --block -2 cat":                "needs --pipepart",
+		"--pipe --plus echo {##}":              "number of jobs is unknown",
+		"--pipe --regexp --recend ( cat":       "missing closing )",
+		"--pipe --round-robin --retries 2 cat": "can't give a job its blocks again",
+		"--compress --files echo":              "--compress is not supported",
+		"--tmpdir none echo":                   "none is not a folder",
+		"--retry-failed --joblog none":         "no such job log",
+		"--rate 5 echo":                        "not a rate",
+		"--minversion 20990101":                "follows GNU parallel",
+		"--resume echo":                        "need --joblog",
+		"--pipe -0 cat":                        "--pipe",
+		"--max-slowdown 1 echo":                "want a factor above 1",
+		"-j2 --max-slowdown 3 echo":            "--max-slowdown caps",
+		"-j2 --max-jobs 3 echo":                "one or the other",
+		"--halt now,fail=0 echo":               "--halt",
+		"--overload-exit 0 echo":               "--overload-exit",
+		"echo~'{}":                             "not valid shell code",
+		"--header : echo ${a} {1}":             "{a} can't be quoted",
 	} {
 		got := finish(t, ours(t, "", words(args)...), "a\nb\n")
 		if got.code != 255 || got.stdout != "" || !strings.Contains(got.stderr, want) {
@@ -159,5 +170,51 @@ func TestAJobThatIsAlwaysRefusedFails(t *testing.T) {
 	got := finish(t, ours(t, "", words("-j1 --overload-exit 75 echo~{};exit~75 ::: a")...), "")
 	if got.stdout != "a\n" || got.code != 1 || !strings.Contains(got.stderr, "job 1 was refused 11 times") {
 		t.Errorf("got %#v", got)
+	}
+}
+
+func TestRateHoldsBesideAFixedLimitAndForRetries(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	got := finish(t, ours(t, "", words("-j9 --rate 10/s --retries 2 false ::: a b")...), "")
+	if took := time.Since(began); got.code != 2 || took < 300*time.Millisecond {
+		t.Errorf("got %#v in %v", got, took)
+	}
+}
+
+func TestOptionsFromTheEnvironment(t *testing.T) {
+	for _, c := range []struct {
+		env, args string
+		want      result
+	}{
+		{"-j4 --tag", "--max-jobs 2 echo", result{"a\ta\n", "", 0}},
+		{"--tagstring x\necho", "--tagstring y b", result{"y\tb a\n", "", 0}},
+		{"4", "echo", result{"a\n", "$PARALLEL is ignored", 0}},
+		{"-S host", "echo", result{"", "$PARALLEL, which --plain leaves out: -S is not", 255}},
+		{"-S host", "--plain echo", result{"a\n", "", 0}},
+	} {
+		cmd := ours(t, "", words(c.args)...)
+		cmd.Env = append(cmd.Env, "PARALLEL="+c.env)
+		if got := finish(t, cmd, "a\n"); got.stdout != c.want.stdout || got.code != c.want.code || !strings.Contains(got.stderr, c.want.stderr) {
+			t.Errorf("%q and %s gave %#v", c.env, c.args, got)
+		}
+	}
+}
+
+func TestLabelsAreNoCode(t *testing.T) {
+	dir := t.TempDir()
+	got := finish(t, ours(t, dir, words(`-0 --tagstring {} --wd in/{} --results -.json --nice 1 echo~"${PWD##*/}"~#{}`)...), "$(touch pwned); 'x")
+	if !strings.Contains(got.stdout, `"Stdout": "$(touch pwned); 'x\u000a"`) || len(filesIn(t, dir)) != 3 {
+		t.Errorf("got %#v, and %q", got, filesIn(t, dir))
+	}
+}
+
+func TestRetryFailedKeepsWhatResumeGoesBy(t *testing.T) {
+	dir, args := t.TempDir(), words("-j1 --joblog log --resume-failed echo~{#};test~-e~{} ::: log a")
+	finish(t, ours(t, dir, args...), "")
+	write(t, dir, "a", "")
+	retried := finish(t, ours(t, dir, words("--joblog log --retry-failed")...), "")
+	if resumed := finish(t, ours(t, dir, args...), ""); retried != (result{"2\n", "", 0}) || resumed != (result{}) {
+		t.Errorf("got %#v and %#v", retried, resumed)
 	}
 }

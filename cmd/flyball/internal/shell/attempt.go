@@ -3,11 +3,12 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -29,10 +30,14 @@ type Attempt struct {
 	Template *template.Template
 	Seq      int
 	Input    []string
-	Stdin    []byte // nil gives the null device
+	Stdin    Feed // nil gives the null device
 	Timeout  time.Duration
 	Out      *output.Job                      // nil lets the job write for itself
 	Say      func(format string, args ...any) // adds a line of ours to the job's output
+
+	// Prepare, if set, is called before the command line is made, and may add to what it and the process are made of.
+	Prepare func(*template.Values, *proc.Command) error
+	Through []string // if set, a program and its arguments, which start the shell
 
 	Command string // set by Run
 }
@@ -62,35 +67,43 @@ func StartCode(err error) int {
 }
 
 func (a *Attempt) execute(ctx context.Context, slot *proc.Slot) (e proc.Exit, err error) {
-	a.Command, err = a.Template.Line(template.Values{Input: a.Input, Seq: a.Seq, Slot: slot.Number})
-	if err != nil {
-		return e, err
-	}
-	args, err := a.Shell.Args(a.Command)
-	if err != nil {
-		return e, err
-	}
+	values := template.Values{Input: a.Input, Seq: a.Seq, Slot: slot.Number}
 	c := proc.Command{
-		Args: args, Timeout: a.Timeout,
-		Env: []string{"PARALLEL_SEQ=" + strconv.Itoa(a.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot.Number)},
+		Timeout: a.Timeout,
+		Env:     []string{"PARALLEL_SEQ=" + strconv.Itoa(a.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot.Number)},
 	}
-	if a.Stdin != nil {
-		r, w, err := os.Pipe()
+	if a.Prepare != nil {
+		if err := a.Prepare(&values, &c); err != nil {
+			return e, err
+		}
+	}
+	a.Command, err = a.Template.Line(values)
+	if err != nil {
+		return e, err
+	}
+	if a.Stdin == nil {
+		return a.start(ctx, slot, c)
+	}
+	f, err := newFeeder(a.Stdin)
+	if err != nil {
+		return e, err
+	}
+	c.Stdin, c.Started = f.r, func() { f.start(ctx) }
+	e, err = a.start(ctx, slot, c)
+	return e, cmp.Or(err, f.stop())
+}
+
+func (a *Attempt) start(ctx context.Context, slot *proc.Slot, c proc.Command) (e proc.Exit, err error) {
+	if a.Through == nil {
+		c.Args, err = a.Shell.Args(a.Command)
 		if err != nil {
 			return e, err
 		}
-		defer w.Close()
-		defer r.Close()
-		go func() {
-			_, _ = w.Write(a.Stdin) // a job need not read it all
-			_ = w.Close()
-		}()
-		c.Stdin = r
+		e, err = Execute(ctx, slot, c, a.Out)
+		if err == nil || proc.Scarce(err) || a.Shell.Path == "" || c.Args[0] == a.Shell.Path {
+			return e, err
+		}
 	}
-	e, err = Execute(ctx, slot, c, a.Out)
-	if err == nil || proc.Scarce(err) || a.Shell.Path == "" || args[0] == a.Shell.Path {
-		return e, err
-	}
-	c.Args = a.Shell.Script(a.Command) // the shell may know what could not be started without it
+	c.Args = slices.Concat(a.Through, a.Shell.Script(a.Command)) // the shell may know what could not be started without it
 	return Execute(ctx, slot, c, a.Out)
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,10 +14,10 @@ import (
 var ErrFailed = errors.New("the job failed")
 
 // Execute runs c to its end. Its output goes to out, or to this process's own if
-// that is nil. An error means that it did not start.
+// that is nil, but for a stream that c has a file for. An error means that it did not start.
 func Execute(ctx context.Context, slot *proc.Slot, c proc.Command, out *output.Job) (proc.Exit, error) {
 	if out == nil {
-		c.Stdout, c.Stderr = os.Stdout, os.Stderr
+		c.Stdout, c.Stderr = cmp.Or(c.Stdout, os.Stdout), cmp.Or(c.Stderr, os.Stderr)
 		p, err := slot.Start(ctx, c)
 		if err != nil {
 			return proc.Exit{}, err
@@ -28,7 +29,8 @@ func Execute(ctx context.Context, slot *proc.Slot, c proc.Command, out *output.J
 		return proc.Exit{}, err
 	}
 	defer capture.Wait()
-	c.Stdout, c.Stderr = capture.Files()
+	stdout, stderr := capture.Files()
+	c.Stdout, c.Stderr = cmp.Or(c.Stdout, stdout), cmp.Or(c.Stderr, stderr)
 	p, err := slot.Start(ctx, c)
 	capture.Start()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,22 @@ func ParseSlowdown(s string) (float64, error) {
 		return 0, errors.New("want a factor above 1, such as 1.5, or inf for no bound")
 	}
 	return factor, nil
+}
+
+// ParseVariable parses the name of a variable of the environment.
+func ParseVariable(s string) (string, error) {
+	if s == "" || strings.Contains(s, "=") {
+		return "", fmt.Errorf("%q can't be the name of a variable", s)
+	}
+	return s, nil
+}
+
+// ParseLoad parses the number of --load, which is written as that of -j, or with a fraction.
+func ParseLoad(s string) (int, error) {
+	if n, err := strconv.ParseFloat(s, 64); err == nil && n > 0 && s[0] != '+' {
+		return int(min(math.Ceil(n), proc.MostJobs)), nil
+	}
+	return parseJobs(s, runtime.NumCPU())
 }
 
 var jobsForm = regexp.MustCompile(`^(?:([-+]?)([0-9]{1,9})|([0-9]{1,9}(?:\.[0-9]+)?)%)$`)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/cli"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/getopt"
 )
 
 const about = `Run COMMAND (echo by default) with arguments read from the input, as GNU xargs does.
@@ -35,20 +36,9 @@ func Command() *cobra.Command {
 		Short:   "Run a command on items of input, as xargs does, with no -P to guess",
 		Long:    about,
 		Example: examples,
-		// pflag has neither prefixes of long options nor optional attached values.
-		DisableFlagParsing: true,
-		RunE:               execute,
+		RunE:    execute,
 	}
-	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
-		_, err := fmt.Fprintf(cmd.OutOrStderr(), "Usage:\n  %s %s\n\nExamples:\n%s\n\nOptions:\n%s",
-			cmd.Parent().CommandPath(), cmd.Use, examples, describe(options))
-		return err
-	})
-	for _, o := range options { // declared to cobra only so that shells complete them
-		if o.long != "" && o.set != nil {
-			cmd.Flags().BoolP(o.long, o.short, false, o.help)
-		}
-	}
+	getopt.Describe(cmd, getopt.Section{Title: "Options", Options: new(config).options()})
 	return cmd
 }
 

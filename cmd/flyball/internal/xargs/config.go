@@ -10,6 +10,7 @@ import (
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/argmax"
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/getopt"
 )
 
 // A grouping says what ends a command line, short of its being full.
@@ -46,11 +47,11 @@ type config struct {
 
 func parse(args []string, warn func(string, ...any)) (*config, error) {
 	c := &config{warn: warn, file: "-", size: min(128<<10, largestSize())}
-	g := getopt{c, args}
-	if err := g.read(); err != nil {
+	var err error
+	c.command, err = getopt.Table{Options: c.options()}.Parse(args)
+	if err != nil {
 		return nil, err
 	}
-	c.command = g.args
 	if len(c.command) == 0 {
 		c.command = []string{"echo"}
 	}
@@ -118,11 +119,6 @@ func (c *config) setPlaceholder(v string) error {
 	return nil
 }
 
-func (c *config) setEndWord(v string) error {
-	c.endWord = v
-	return nil
-}
-
 func (c *config) setSize(v string) error {
 	n, err := number(v, math.MinInt)
 	if err != nil {
@@ -145,14 +141,6 @@ func (c *config) setProcs(v string) error {
 		c.pool.Fixed = proc.MostJobs
 	}
 	return err
-}
-
-func (c *config) setSlotVar(v string) error {
-	if v == "" || strings.Contains(v, "=") {
-		return fmt.Errorf("%q can't be the name of a variable", v)
-	}
-	c.slotVar = v
-	return nil
 }
 
 func (c *config) setDelimiter(v string) error {

@@ -3,6 +3,8 @@ package xargs
 import (
 	"strings"
 	"testing"
+
+	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/getopt"
 )
 
 func mustParse(t testing.TB, args ...string) *config {
@@ -16,9 +18,9 @@ func mustParse(t testing.TB, args ...string) *config {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for args, want := range map[string]string{
-		"-rp":                  "-p (ask before each command) is an option of GNU xargs that flyball lacks",
-		"-o":                   "-o (",
-		"--show":               "--show-limits (",
+		"-rp":                  "-p is not supported. Put echo",
+		"-o":                   "-o is not",
+		"--show":               "--show-limits is not",
 		"-j4":                  "unknown option -j",
 		"--v":                  "--verbose, --version",
 		"-n":                   "-n needs a value",
@@ -41,11 +43,12 @@ func TestErrorsNameTheCause(t *testing.T) {
 func TestOurOptionsSpoilNoPrefixOfGNUs(t *testing.T) {
 	gnu := strings.Fields(`null arg-file delimiter eof replace max-lines max-args open-tty max-procs interactive
 		process-slot-var no-run-if-empty max-chars show-limits verbose exit help version`)
+	table := getopt.Table{Options: new(config).options()}
 	for _, name := range gnu {
 		for n := 1; n <= len(name); n++ {
 			unique := strings.Count(" "+strings.Join(gnu, " "), " "+name[:n]) == 1
-			if o, err := findLong(name[:n]); unique && (err != nil || o.long != name) {
-				t.Errorf("--%s is --%s, %v; want --%s", name[:n], o.long, err, name)
+			if o, err := table.Long(name[:n]); unique && (err != nil || strings.Fields(o.Names)[0] != name) {
+				t.Errorf("--%s is --%s, %v; want --%s", name[:n], o.Names, err, name)
 			}
 		}
 	}

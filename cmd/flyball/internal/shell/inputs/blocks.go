@@ -1,140 +1,143 @@
 package inputs
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"slices"
 )
 
-// Blocks says how to cut a stream into whole lines, byte for byte.
+// readSize is the least that is asked of a stream when the size of a block is not
+// known. More spares system calls, and reads further ahead of the jobs.
+const readSize = 64 << 10
+
+// Blocks says how to cut a stream or a file into whole records, byte for byte.
 type Blocks struct {
-	Size   int  // the most bytes in a block, unless one line has more
-	Lines  int  // if set, the lines in a block, whatever their size
-	Header bool // put the first line at the start of every block
-	CSV    bool // a line break in a quoted cell ends no line
+	Records Records
+	Size    func(read int64) int64 // the bytes in a block, given those before it
+	Count   int                    // if set, the records in a block of a stream, whatever their size
+
+	SkipFirst bool // drop the first line
+	Header    int  // lines at the start, which begin every block
+	CSV       bool // a line break in a quoted cell ends no line of the header
 }
 
-// Read yields the blocks of r, which are the caller's to keep. An error ends it.
-func (b Blocks) Read(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		c := cutter{in: bufio.NewReaderSize(r, 64<<10), csv: b.CSV}
-		var header []byte
-		if b.Header {
-			header = c.line(nil)
-		}
-		for c.err == nil || len(c.rest) > 0 {
-			block := slices.Clone(header)
-			if b.Lines == 0 {
-				block = c.fill(block, b.Size)
+// A Block is a piece of the input for one job. Its bytes are the header, and
+// then either Data or Part.
+type Block struct {
+	Header, Data []byte
+	Part         *Part
+}
+
+// Read yields the blocks of r, which are the caller's to keep. Each has as many
+// records as fit in its size, and at least one. An error ends it.
+func (b Blocks) Read(r io.Reader) iter.Seq2[Block, error] {
+	return func(yield func(Block, error) bool) {
+		c := cutter{in: r}
+		header := b.readHeader(&c)
+		for !c.failed() {
+			var end int
+			if b.Count > 0 {
+				end = c.records(b.Records, b.Count)
+			} else {
+				end = c.fitting(b.Records, int(min(b.Size(c.taken), math.MaxInt)))
 			}
-			for n := 0; n < b.Lines && c.err == nil; n++ {
-				block = c.line(block)
-			}
-			if c.failed() || len(block) > len(header) && !yield(block, nil) {
+			if end == 0 || !yield(Block{Header: header, Data: c.take(end)}, nil) {
 				break
 			}
 		}
 		if c.failed() {
-			yield(nil, fmt.Errorf("line %d: %w", c.lines+1, c.err))
+			yield(Block{}, c.err)
 		}
 	}
 }
 
-var newline = []byte("\n")
+func (b Blocks) readHeader(c *cutter) []byte {
+	if b.SkipFirst {
+		c.take(c.records(Lines(1, b.CSV), 1))
+	}
+	return c.take(c.records(Lines(1, b.CSV), b.Header))
+}
 
+// A cutter reads a stream ahead, to find where to cut it.
 type cutter struct {
-	in    *bufio.Reader
-	csv   bool
-	rest  []byte // the start of a line that did not fit
+	in    io.Reader
+	ahead []byte
+	taken int64
 	lines int
 	err   error
 }
 
 func (c *cutter) failed() bool { return c.err != nil && !errors.Is(c.err, io.EOF) }
 
-// line appends the next line to block.
-func (c *cutter) line(block []byte) []byte {
-	start, cells := len(block), quoting{}
-	block, c.rest = append(block, c.rest...), nil
-	for scanned := start; ; scanned = len(block) {
-		piece, err := c.in.ReadSlice('\n')
-		block = append(block, piece...)
-		if c.csv {
-			cells.scan(block[scanned:])
+// records returns the size of the next n records, or of all that are left.
+func (c *cutter) records(r Records, n int) (end int) {
+	for n > 0 {
+		if next := r.first(c.ahead[end:]); next > 0 {
+			end, n = end+next, n-1
+			continue
+		}
+		partial := len(c.ahead) - end
+		if partial > r.limit() {
+			line := c.lines + bytes.Count(c.ahead[:end], newline) + 1
+			c.err = fmt.Errorf("line %d: it is longer than %d MiB, or begins a record that is", line, r.limit()>>20)
 		}
 		switch {
-		case len(block)-start > maxLength+1:
-			c.lines -= bytes.Count(block[start:len(block)-len(piece)], newline) // name the line where it began
-			c.err = errTooLong
-			return block
-		case err == nil:
-			c.lines++
-			if !cells.open {
-				return block
-			}
-		case !errors.Is(err, bufio.ErrBufferFull):
-			c.err = err
-			return block
+		case c.failed():
+			return 0
+		case c.err != nil:
+			return len(c.ahead)
+		case partial < readSize: // a job need not wait for more than its own records
+			c.read(len(c.ahead)+1, len(c.ahead)+readSize)
+		default: // a long record is searched only when it has doubled
+			goal := end + min(2*partial, r.limit()+1)
+			c.read(goal, goal)
 		}
-	}
-}
-
-// fill appends the lines that fit in size bytes to block, and at least one.
-func (c *cutter) fill(block []byte, size int) []byte {
-	start := len(block)
-	block, c.rest = append(block, c.rest...), nil
-	for len(block)-start < size && c.err == nil {
-		missing := size - (len(block) - start)
-		block = slices.Grow(block, min(missing, max(len(block), 1<<20))) // a huge size may never be needed
-		var n int
-		n, c.err = c.in.Read(block[len(block):min(cap(block), len(block)+missing)])
-		block = block[:len(block)+n]
-	}
-	c.lines += bytes.Count(block[start:], newline)
-	if c.err != nil {
-		return block
-	}
-	end := start + c.wholeLines(block[start:])
-	block, c.rest = block[:end], slices.Clone(block[end:])
-	if end == start {
-		return c.line(block)
-	}
-	return block
-}
-
-// wholeLines returns how many bytes of text, which begins a line, are whole lines.
-func (c *cutter) wholeLines(text []byte) int {
-	if c.csv {
-		return new(quoting).scan(text)
-	}
-	return bytes.LastIndexByte(text, '\n') + 1
-}
-
-// A quoting follows the quotes of CSV, whatever its separator. Package csv would
-// not do, as the bytes must pass unchanged and need not be valid.
-type quoting struct {
-	open bool // within a quoted cell
-	last byte
-}
-
-// scan reads on through text, and returns the end of the last row in it, or 0.
-func (q *quoting) scan(text []byte) (end int) {
-	for i, c := range text {
-		switch {
-		case c == '"' && (q.open || !alphanumeric(q.last)): // that of 5" disk opens nothing
-			q.open = !q.open
-		case c == '\n' && !q.open:
-			end = i + 1
-		}
-		q.last = c
 	}
 	return end
 }
 
-func alphanumeric(c byte) bool {
-	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+// fitting returns the size of the records that fit in size bytes, or else of the next one.
+func (c *cutter) fitting(r Records, size int) int {
+	c.read(size, size)
+	_, grouped := r.(several)
+	switch {
+	case c.failed():
+		return 0
+	case len(c.ahead) < size && !grouped: // in parallel, the lines that make no whole record are a block of their own
+		return len(c.ahead)
+	}
+	if end := r.last(c.ahead[:min(size, len(c.ahead))]); end > 0 {
+		return end
+	}
+	return c.records(r, 1)
+}
+
+// read reads until at least least bytes are ahead, and no further than most.
+func (c *cutter) read(least, most int) {
+	const step = 16 << 20 // a huge size may never be needed
+	for len(c.ahead) < least && c.err == nil {
+		if len(c.ahead) == cap(c.ahead) || cap(c.ahead) < min(least, step) {
+			c.ahead = slices.Grow(c.ahead, min(most-len(c.ahead), max(len(c.ahead), step)))
+		}
+		var n int
+		n, c.err = c.in.Read(c.ahead[len(c.ahead):min(cap(c.ahead), most)])
+		c.ahead = c.ahead[:len(c.ahead)+n]
+	}
+}
+
+// take returns the next n bytes. A small piece is copied, so that it holds no large buffer.
+func (c *cutter) take(n int) []byte {
+	data := c.ahead[:n]
+	if n < cap(c.ahead)/2 || n < readSize {
+		data, c.ahead = slices.Clone(data), c.ahead[n:]
+	} else {
+		c.ahead = slices.Clone(c.ahead[n:])
+	}
+	c.taken += int64(n)
+	c.lines += bytes.Count(data, newline)
+	return data
 }

@@ -32,24 +32,15 @@ func parseSeparator(s string) (*Separator, error) {
 	return &Separator{pattern: pattern}, err
 }
 
-func (s *Separator) split(text string) (cells []string) {
-	if s.pattern == nil || text == "" { // in which a pattern may find no cell at all
-		cells = strings.Split(text, string(s.char))
-	} else {
-		cells = s.pattern.Split(text, -1)
-	}
-	for i, c := range cells {
-		cells[i] = trim(c)
-	}
-	return cells
-}
-
 // split yields the records of s in cells. An error ends it.
 func (f Flags) split(s *source) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
 		c := f.splitterFor(s)
 		r, line := row{source: s}, 0
-		for record, err := range s.records(f.Delimiter) {
+		if s.skip {
+			line++
+		}
+		for record, err := range f.records(s) {
 			if err != nil {
 				yield(r, fmt.Errorf("%s: %w", s.name, err))
 				return
@@ -76,6 +67,7 @@ type splitter struct {
 	*Separator      // nil if a line is one cell
 	quotes     bool // a cell may be quoted
 	sure       bool // the user has said that it is CSV
+	trim       func(string) string
 
 	width int      // of the last row
 	open  []string // the lines of a row whose quote is not yet closed
@@ -84,9 +76,12 @@ type splitter struct {
 }
 
 func (f Flags) splitterFor(s *source) *splitter {
-	c := &splitter{Separator: f.Columns, sure: f.CSV}
+	c := &splitter{Separator: f.Columns, sure: f.CSV, trim: f.Trim}
 	if c.Separator == nil && f.Header {
 		c.Separator = &Separator{char: '\t'}
+	}
+	if c.trim == nil && c.Separator != nil {
+		c.trim = trim
 	}
 	c.quotes = f.CSV || f.isTable(s) && c.char != 0 && f.Delimiter != "\x00" // a file's name may hold any quote
 	return c
@@ -95,12 +90,15 @@ func (f Flags) splitterFor(s *source) *splitter {
 // add returns the cells of the row that line ends, or nil if the row goes on.
 func (c *splitter) add(line string) (cells []string, err error) {
 	if c.Separator == nil {
+		if c.trim != nil {
+			line = c.trim(line)
+		}
 		return []string{line}, nil
 	}
 	if len(c.open) == 0 {
 		// A quote inside a cell, as in 5" disk, is text.
 		cells = c.split(line)
-		if !c.quotes || !slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(cell, `"`) }) {
+		if !c.quotes || !slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(trim(cell), `"`) }) {
 			c.measure(cells)
 			return cells, nil
 		}
@@ -116,6 +114,18 @@ func (c *splitter) add(line string) (cells []string, err error) {
 	c.open, c.count, c.size = c.open[:0], 0, 0
 	c.measure(cells)
 	return cells, err
+}
+
+func (c *splitter) split(text string) (cells []string) {
+	if c.pattern == nil || text == "" { // in which a pattern may find no cell at all
+		cells = strings.Split(text, string(c.char))
+	} else {
+		cells = c.pattern.Split(text, -1)
+	}
+	for i, cell := range cells {
+		cells[i] = c.trim(cell)
+	}
+	return cells
 }
 
 // maxRowLines is the most lines in a row. More lets a stray quote take more memory.
@@ -144,7 +154,7 @@ func (c *splitter) unquote() ([]string, error) {
 	for i, cell := range cells {
 		line, column := in.FieldPos(i)
 		if !strings.HasPrefix(c.open[line-1][column-1:], `"`) {
-			cells[i] = trim(cell)
+			cells[i] = c.trim(cell)
 		}
 	}
 	return cells, nil

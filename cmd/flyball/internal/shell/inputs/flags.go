@@ -3,6 +3,7 @@
 package inputs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -23,6 +24,14 @@ type Flags struct {
 	Header     bool
 	SkipEmpty  bool
 	AllowEmpty bool
+
+	// These are not among the flags of Register.
+	ArgSep, FileSep string              // in place of ::: and ::::
+	Link            bool                // pair all sources, and repeat the shorter ones
+	SkipFirst       bool                // drop the first line of the first source
+	EndWord         string              // a source ends at this line
+	Continue        bool                // a line that ends in a blank goes on in the next
+	Trim            func(string) string // nil trims the cells of a table, and nothing else
 }
 
 // Register adds the flags to fs.
@@ -30,7 +39,10 @@ func (f *Flags) Register(fs *pflag.FlagSet) {
 	fs.StringArrayVarP(&f.Files, "arg-file", "a", nil, "read inputs from `FILE`, as :::: does")
 	fs.BoolVarP(&f.Null, "null", "0", false, "inputs end with a NUL byte, and are taken as they are")
 	fs.FuncP("delimiter", "d", "inputs end with `TEXT`, which may hold escapes such as \\t", func(s string) (err error) {
-		f.Delimiter, err = unescape(s)
+		if s == "" {
+			return errors.New("it is empty")
+		}
+		f.Delimiter, err = Unescape(s)
 		return err
 	})
 	fs.FuncP("colsep", "C", "split lines into {1}, {2}... at `SEP`: one character, which quotes protect, or a regular expression", func(s string) (err error) {
@@ -50,25 +62,51 @@ func (f *Flags) Register(fs *pflag.FlagSet) {
 }
 
 // Split cuts a verb's arguments at the first :::, :::+, :::: or ::::+.
-func Split(args []string) (command, sources []string) {
+func Split(args []string) (command, sources []string) { return Flags{}.Split(args) }
+
+// Split is the package's [Split], with f's separators.
+func (f Flags) Split(args []string) (command, sources []string) {
+	isSeparator := func(arg string) bool { return f.isArgSep(arg) || names(arg, cmp.Or(f.FileSep, "::::")) }
 	if i := slices.IndexFunc(args, isSeparator); i >= 0 {
 		return args[:i], args[i:]
 	}
 	return args, nil
 }
 
-func isSeparator(arg string) bool {
-	arg = strings.TrimSuffix(arg, "+")
-	return arg == ":::" || arg == "::::"
+func (f Flags) isArgSep(arg string) bool { return names(arg, cmp.Or(f.ArgSep, ":::")) }
+
+func names(arg, separator string) bool { return arg == separator || arg == separator+"+" }
+
+// FileNames returns the files that f and args name, and reports whether there is no other source.
+func (f Flags) FileNames(args []string) (files []string, only bool) {
+	for _, s := range f.parseSources(args) {
+		if s.args != nil {
+			return nil, false
+		}
+		files = append(files, s.name)
+	}
+	return files, true
+}
+
+// ParseTrim reads the sides that --trim names.
+func ParseTrim(sides string) (func(string) string, error) {
+	switch sides {
+	case "n":
+		return func(s string) string { return s }, nil
+	case "l":
+		return func(s string) string { return strings.TrimLeft(s, whiteSpace) }, nil
+	case "r":
+		return func(s string) string { return strings.TrimRight(s, whiteSpace) }, nil
+	case "lr", "rl":
+		return trim, nil
+	}
+	return nil, errors.New("want l, r, lr or n")
 }
 
 var escape = regexp.MustCompile(`\\(?:[0-7]{1,3}|x[[:xdigit:]]{1,2}|.)`)
 
-// unescape undoes the escapes that printf knows.
-func unescape(s string) (text string, err error) {
-	if s == "" {
-		return "", errors.New("it is empty")
-	}
+// Unescape undoes the escapes that printf knows. Any other is an error, and is left as it is.
+func Unescape(s string) (text string, err error) {
 	text = escape.ReplaceAllStringFunc(s, func(e string) string {
 		if i := strings.IndexByte(`abfnrtv\`, e[1]); i >= 0 {
 			return "\a\b\f\n\r\t\v\\"[i : i+1]
@@ -80,6 +118,7 @@ func unescape(s string) (text string, err error) {
 		b, bad := strconv.ParseUint(digits, base, 8)
 		if bad != nil {
 			err = fmt.Errorf("%s is not a known escape", e)
+			return e
 		}
 		return string([]byte{byte(b)})
 	})

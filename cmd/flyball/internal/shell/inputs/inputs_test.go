@@ -54,11 +54,13 @@ func TestEndlessRecordIsRefusedWithItsNumber(t *testing.T) {
 	if got := lastError(records); got != "input 2: it is longer than 64 MiB" {
 		t.Errorf("got %s", got)
 	}
-	blocks := Blocks{Size: 10}.Read(io.MultiReader(strings.NewReader("a\nb\n"), endless{}))
-	if got := lastError(blocks); got != "line 3: it is longer than 64 MiB" {
+	blocks := Blocks{Records: Lines(1, false), Size: fixed(10)}.Read(io.MultiReader(strings.NewReader("a\nb\n"), endless{}))
+	if got := lastError(blocks); !strings.HasPrefix(got, "line 3: it is longer than 64 MiB") {
 		t.Errorf("got %s", got)
 	}
 }
+
+func fixed(size int) func(int64) int64 { return func(int64) int64 { return int64(size) } }
 
 func lastError[T any](seq iter.Seq2[T, error]) (last string) {
 	for _, err := range seq {
@@ -72,8 +74,8 @@ func FuzzDelimited(f *testing.F) {
 	f.Add("aabab", "ab")
 	f.Add("a\t-\t", `\x09`)
 	f.Fuzz(func(t *testing.T, text, flag string) {
-		delimiter, err := unescape(flag)
-		if err != nil {
+		delimiter, err := Unescape(flag)
+		if err != nil || delimiter == "" {
 			return
 		}
 		want := strings.Split(text, delimiter)
@@ -97,13 +99,14 @@ func FuzzBlocks(f *testing.F) {
 	f.Add("1\n22\n333333\n\n4", uint8(3), uint8(0))
 	f.Add("1\n22\n333333\n\n4", uint8(0), uint8(2))
 	f.Fuzz(func(t *testing.T, text string, size, count uint8) {
-		b := Blocks{Size: int(size) + 1, Lines: int(count % 4)}
+		b := Blocks{Records: Lines(1, false), Size: fixed(int(size) + 1), Count: int(count % 4)}
 		var got string
-		for block, err := range b.Read(iotest.DataErrReader(strings.NewReader(text))) {
+		for piece, err := range b.Read(iotest.DataErrReader(strings.NewReader(text))) {
+			block := piece.Data
 			got += string(block)
 			n, last := len(slices.Collect(bytes.Lines(block))), len(got) == len(text)
 			if err != nil || n == 0 || !last && block[len(block)-1] != '\n' ||
-				b.Lines == 0 && n > 1 && len(block) > b.Size || b.Lines > 0 && n != b.Lines && !last {
+				b.Count == 0 && n > 1 && len(block) > int(size)+1 || b.Count > 0 && n != b.Count && !last {
 				t.Fatalf("got the block %q, %v", block, err)
 			}
 		}
@@ -120,11 +123,12 @@ func FuzzBlocksOfCSVHoldWholeRows(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b string, size, count uint8) {
 		quote := func(cell string) string { return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"` }
 		header, row := quote(b)+";h\n", quote(a)+`;5" disk;`+quote(b)+"\r\n"
-		blocks := Blocks{Size: int(size) + 1, Lines: int(count % 4), Header: true, CSV: true}
+		blocks := Blocks{Records: Lines(1, true), Size: fixed(int(size) + 1), Count: int(count % 4), Header: 1, CSV: true}
 		rows := 0
-		for block, err := range blocks.Read(iotest.HalfReader(strings.NewReader(header + strings.Repeat(row, 6)))) {
+		for piece, err := range blocks.Read(iotest.HalfReader(strings.NewReader(header + strings.Repeat(row, 6)))) {
+			block := slices.Concat(piece.Header, piece.Data)
 			n := (len(block) - len(header)) / len(row)
-			if err != nil || string(block) != header+strings.Repeat(row, n) || blocks.Lines > 0 && n != blocks.Lines {
+			if err != nil || string(block) != header+strings.Repeat(row, n) || blocks.Count > 0 && n != blocks.Count {
 				t.Fatalf("got the block %q, %v", block, err)
 			}
 			rows += n

@@ -34,20 +34,21 @@ func (f Flags) Open(args []string, stdin *os.File) (*List, error) {
 	if f.CSV && f.Columns.char == 0 {
 		return nil, errors.New("with --csv, --colsep must be one character")
 	}
-	l := &List{flags: f, sources: parseSources(f.Files, args)}
+	l := &List{flags: f, sources: f.parseSources(args)}
 	if len(l.sources) == 0 && len(args) > 0 {
 		return nil, errors.New(":::: needs the name of a file")
 	} else if len(l.sources) == 0 {
 		l.sources = []*source{{name: "-"}}
 	}
+	l.sources[0].skip = f.SkipFirst
 	for i, s := range l.sources {
-		if !s.linked || i == 0 {
+		if !s.linked && !f.Link || i == 0 {
 			l.groups = append(l.groups, nil)
 		}
 		last := len(l.groups) - 1
 		l.groups[last] = append(l.groups[last], s)
 		err := s.open(stdin)
-		if err == nil && last > 0 { // it is read once for each value before it
+		if err == nil && (last > 0 || f.Link && len(l.sources) > 1) { // it may be read more than once
 			err = s.keep()
 		}
 		if err != nil {

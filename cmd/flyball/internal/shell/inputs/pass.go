@@ -114,9 +114,10 @@ func rowAt(rows []row, i int) row {
 // zip yields a row of each source side by side, in a slice that it reuses.
 func (p *pass) zip(group []*source) iter.Seq2[[]row, error] {
 	return func(yield func([]row, error) bool) {
+		all := p.paired(group)
 		others := make([]func() (row, error, bool), len(group)-1)
-		for i, s := range group[1:] {
-			next, stop := iter.Pull2(p.rows(s))
+		for i, rows := range all[1:] {
+			next, stop := iter.Pull2(rows)
 			defer stop()
 			others[i] = next
 		}
@@ -135,7 +136,7 @@ func (p *pass) zip(group []*source) iter.Seq2[[]row, error] {
 			}
 			return yield(rows, err) && err == nil
 		}
-		for first, err := range p.rows(group[0]) {
+		for first, err := range all[0] {
 			if !step(first, err) {
 				return
 			}
@@ -164,4 +165,6 @@ func blank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(c string) bool { return trim(c) != "" })
 }
 
-func trim(s string) string { return strings.Trim(s, " \t\r\n\f\v") }
+const whiteSpace = " \t\r\n\f\v"
+
+func trim(s string) string { return strings.Trim(s, whiteSpace) }

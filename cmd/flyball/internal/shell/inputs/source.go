@@ -16,6 +16,7 @@ type source struct {
 	name   string
 	linked bool // to the source before it
 	args   []string
+	skip   bool // its first record
 
 	file  io.ReadCloser // nil for arguments
 	again io.ReaderAt   // set if the file can be read more than once
@@ -23,15 +24,16 @@ type source struct {
 }
 
 // parseSources reads the arguments from the first separator on.
-func parseSources(files, args []string) (sources []*source) {
-	for _, name := range files {
+func (f Flags) parseSources(args []string) (sources []*source) {
+	for _, name := range f.Files {
 		sources = append(sources, &source{name: name})
 	}
 	for len(args) > 0 {
-		separator, linked := strings.CutSuffix(args[0], "+")
+		separator := args[0]
+		linked := strings.HasSuffix(separator, "+") && separator != f.ArgSep && separator != f.FileSep
 		var values []string
-		values, args = Split(args[1:])
-		if separator == ":::" {
+		values, args = f.Split(args[1:])
+		if f.isArgSep(separator) {
 			sources = append(sources, &source{name: fmt.Sprint("source ", len(sources)+1), linked: linked, args: append([]string{}, values...)})
 			continue
 		}
@@ -84,6 +86,36 @@ func (s *source) keep() error {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	return nil
+}
+
+// records yields those of s that f takes for inputs.
+func (f Flags) records(s *source) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		skip := s.skip
+		var begun []byte // of a line that goes on
+		for record, err := range s.records(f.Delimiter) {
+			if err != nil {
+				yield("", err)
+				return
+			}
+			if f.EndWord != "" && record == f.EndWord {
+				break
+			}
+			switch {
+			case skip:
+				skip = false
+			case f.Continue && trim(record) != "" && strings.TrimRight(record, " \t") != record && len(begun) < maxLength:
+				begun = append(begun, record...)
+			case !yield(string(begun)+record, nil):
+				return
+			default:
+				begun = begun[:0]
+			}
+		}
+		if len(begun) > 0 {
+			yield(string(begun), nil)
+		}
+	}
 }
 
 // records yields the lines of s, or what ends with delimiter if there is one.

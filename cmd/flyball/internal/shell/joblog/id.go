@@ -16,13 +16,17 @@ type ID struct {
 	spelling uint32 // a hash that keeps them
 }
 
-// Identify returns the ID of running command with stdin as its standard input.
-func Identify(command string, stdin []byte) ID {
-	if len(stdin) == 0 {
+// Identify returns the ID of running command with the pieces of stdin as its standard input.
+func Identify(command string, stdin ...[]byte) ID {
+	hash, size := sha256.New(), 0
+	for _, piece := range stdin {
+		hash.Write(piece)
+		size += len(piece)
+	}
+	if size == 0 {
 		return identify(command, "")
 	}
-	sum := sha256.Sum256(stdin)
-	return identify(command, string(sum[:]))
+	return identify(command, string(hash.Sum(nil)))
 }
 
 // Summary returns the ID that is read from an entry with no Work, which tells

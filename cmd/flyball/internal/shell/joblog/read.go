@@ -62,6 +62,8 @@ type row struct {
 	succeeded bool
 	foreign   bool // parallel or the first release wrote it
 	work      []ID
+	command   string
+	sent      int
 }
 
 // parse reads an entry. It checks every field, since parallel writes its next
@@ -83,9 +85,12 @@ func parse(line string) (r row, ok bool) {
 	r = row{seq: seq, succeeded: fields[6] == "0" && fields[7] == "0", work: parseWork(fields[8])}
 	_, decimals, _ := strings.Cut(fields[2], ".")
 	r.foreign = len(decimals) <= 3
+	r.command = fields[8]
+	r.sent, _ = strconv.Atoi(fields[4]) // if it is no count of bytes, there were none
 	if r.work == nil {
-		sent, _ := strconv.Atoi(fields[4]) // if it is no count of bytes, there were none
-		r.work = []ID{Summary(fields[8], sent)}
+		r.work = []ID{Summary(r.command, r.sent)}
+	} else {
+		r.command = r.command[:strings.LastIndex(r.command, workMark)]
 	}
 	return r, true
 }

@@ -43,6 +43,13 @@ type stream struct {
 	midline bool
 }
 
+// Tag sets what j's lines begin with.
+func (j *Job) Tag(tag string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.tag = tag
+}
+
 // Write adds p to one of j's streams.
 func (j *Job) Write(to Stream, p []byte) {
 	began := time.Now()
@@ -65,6 +72,19 @@ func (j *Job) Write(to Stream, p []byte) {
 		p = p[end:]
 	}
 	j.hold(s, p)
+}
+
+// Writer returns one of j's streams as a Writer, which never fails.
+func (j *Job) Writer(to Stream) io.Writer { return streamWriter{j, to} }
+
+type streamWriter struct {
+	job *Job
+	to  Stream
+}
+
+func (w streamWriter) Write(p []byte) (int, error) {
+	w.job.Write(w.to, p)
+	return len(p), nil
 }
 
 // printable returns how much of p to print now.

@@ -11,19 +11,25 @@ import (
 // the digits of {#}, and quotes around joined values.
 const headroom = 2048
 
-// Batch joins up to most inputs into one, as far as a command line has room.
-// The inputs of the last batch are dealt into as many as spread batches. It calls
-// template once it has an input, since the template may depend on their header.
-func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, spread int) iter.Seq2[[]string, error] {
+// A Batch says how to join inputs into one, as far as a command line has room.
+type Batch struct {
+	Most   int // inputs
+	Spread int // the inputs of the last batch are dealt into as many as this
+	Bytes  int // if set, a command line is shorter
+}
+
+// Join yields the batches. It calls template once it has an input, since the
+// template may depend on their header.
+func (b Batch) Join(inputs iter.Seq2[[]string, error], template func() *Template) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		var batch [][]string
-		var room, base, used int
+		var room, base, used, bytes int
 		more := true // batches are wanted
 		flush := func(shares int) {
 			for share := range slices.Chunk(batch, max(1, (len(batch)+shares-1)/shares)) {
 				more = more && yield(slices.Concat(share...), nil)
 			}
-			batch, used = batch[:0], 0
+			batch, used, bytes = batch[:0], 0, 0
 		}
 		for input, err := range inputs {
 			if err != nil {
@@ -39,18 +45,19 @@ func Batch(inputs iter.Seq2[[]string, error], template func() *Template, most, s
 				room, base = t.shell.Room(line)-headroom, t.length(nil)
 			}
 			cost := t.length(input) - base
-			if base+used+cost > room {
+			added := cost - len(input)*t.perValue() + 1 // with its blank, and not what the OS adds
+			if base+used+cost > room || b.Bytes > 0 && base+bytes+added > b.Bytes {
 				flush(1)
 			}
-			batch, used = append(batch, input), used+cost
-			if len(batch) == most {
+			batch, used, bytes = append(batch, input), used+cost, bytes+added
+			if len(batch) == b.Most {
 				flush(1)
 			}
 			if !more {
 				return
 			}
 		}
-		flush(spread)
+		flush(max(1, b.Spread))
 	}
 }
 
@@ -60,11 +67,11 @@ func (t *Template) length(input []string) int {
 	if err != nil {
 		return argmax.MaxArg // so that it fails alone
 	}
-	return len(line) + len(input)*max(argmax.Cost(""), t.overhead())
+	return len(line) + len(input)*t.perValue()
 }
 
-// overhead returns what each value takes besides its text.
-func (t *Template) overhead() (n int) {
+// perValue returns what each value takes besides its text.
+func (t *Template) perValue() (n int) {
 	for _, s := range t.spans {
 		for _, p := range s.parts {
 			if p.hole == nil {
@@ -76,5 +83,5 @@ func (t *Template) overhead() (n int) {
 			}
 		}
 	}
-	return n
+	return max(n, argmax.Cost(""))
 }

@@ -22,7 +22,11 @@ func (t *Template) holes(yield func(*hole) bool) {
 // negative, and 0 is all of them.
 func (t *Template) Columns() (columns []int) {
 	for h := range t.holes {
-		columns = append(columns, h.column)
+		if h.fallback == "" {
+			columns = append(columns, h.column)
+		} else {
+			columns = append(columns, 0) // it may be empty or missing
+		}
 	}
 	return columns
 }
@@ -31,7 +35,7 @@ func (t *Template) Columns() (columns []int) {
 // a word, as in out/{2}. One that is a whole argument is only left out.
 func (t *Template) CheckValues(input []string) error {
 	for h := range t.holes {
-		if h.lacks(input) && !h.wholeWord {
+		if h.lacks(input) && !h.wholeWord && h.fallback == "" {
 			return fmt.Errorf("%s would be empty in the job for %.40q: give --allow-empty if that is meant", h.name, input)
 		}
 	}

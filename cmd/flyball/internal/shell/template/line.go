@@ -12,8 +12,10 @@ import (
 
 // Values are what one job fills a template's holes with.
 type Values struct {
-	Input     []string
-	Seq, Slot int // {#} and {%}
+	Input        []string
+	Seq, Slot    int    // {#} and {%}
+	Total, Slots int    // how many of each there are
+	Dir          string // where the job runs, if not here
 }
 
 // Line returns j's command as shell code. An error means that j can't be run safely.

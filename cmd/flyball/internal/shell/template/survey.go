@@ -109,6 +109,7 @@ func (s *survey) placeInWord(code, name string, w *syntax.Word) {
 	outerText := h.wordText
 	h.wordText = s.text(w.Parts, bareEscape)
 	h.wholeWord = h.wordText == name
+	h.inPath = !h.wholeWord && slices.Contains(strings.Split(h.wordText, "/"), name)
 	h.startsWord = strings.HasPrefix(h.wordText, name) && !strings.ContainsAny(h.wordText, blanks) && h.hazard != optionForHost
 	source := code[w.Pos().Offset():w.End().Offset()]
 	switch {

@@ -16,10 +16,14 @@ type Flags struct {
 	Replace string // stands for the input, in place of {}
 	Quote   bool   // the command is a program and its arguments, not shell code
 
-	// These have no flag of their own.
-	Names    []string // of the columns, for {name}
-	Repeat   bool     // repeat a word that holds {} for each value
-	NoAppend bool     // do not add {} to a command that has no replacement string
+	// These are not among the flags of Register.
+	Plus       bool     // add the replacement strings of --plus
+	AllowEmpty bool     // an edit may leave an element of a path empty
+	Names      []string // of the columns, for {name}
+	Repeat     bool     // repeat a word that holds {} for each value
+	NoAppend   bool     // do not add {} to a command that has no replacement string
+
+	renamed map[string]string // replacement strings, by the names that the user has given them
 }
 
 // Register adds the flags to fs.
@@ -81,7 +85,7 @@ func (f Flags) Parse(command []string, shell *Shell) (*Template, error) {
 		return nil, err
 	}
 	if !f.NoAppend && !slices.ContainsFunc(parts, func(p part) bool { return p.hole != nil }) {
-		h := &hole{name: "{}"}
+		h := &hole{name: "{}", meaning: standard[""]}
 		if !f.Quote && finished.MatchString(strings.Join(command, " ")) {
 			h.hazard = ownCommand
 		}
@@ -95,7 +99,7 @@ func (f Flags) parts(command []string) (parts []part, err error) {
 	if !f.Quote {
 		return f.cut(strings.Join(command, " "))
 	}
-	for i, word := range command {
+	for i, word := range joinPerl(command) {
 		if i > 0 {
 			parts = append(parts, part{text: " "})
 		}

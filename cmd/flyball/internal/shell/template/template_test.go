@@ -241,7 +241,7 @@ func TestBatchesFitABatchFile(t *testing.T) {
 		}
 	}
 	seen := 0
-	for batch, err := range Batch(inputs, func() *Template { return template }, count, 1) {
+	for batch, err := range (Batch{Most: count}).Join(inputs, func() *Template { return template }) {
 		if err != nil {
 			t.Fatal(err)
 		}

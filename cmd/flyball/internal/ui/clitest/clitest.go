@@ -41,7 +41,7 @@ func Command(t testing.TB, args ...string) *exec.Cmd {
 	cmd.Env = append(os.Environ(),
 		marker+"=1",
 		"GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"), // or each exit takes a second
-		"MAKEFLAGS=", "FLYBALL_LIMIT=", // whatever runs the tests must not set their limit
+		"MAKEFLAGS=", "FLYBALL_LIMIT=", "PARALLEL=", // whatever runs the tests must not set their limit
 	)
 	return cmd
 }
@@ -62,7 +62,7 @@ func NeedGNU(t testing.TB, program string) string {
 	t.Helper()
 	out, _ := exec.Command(program, "--version").Output()
 	version, _, _ := strings.Cut(string(out), "\n")
-	if !strings.Contains(version, "GNU") {
+	if !strings.Contains(version, "GNU") || strings.HasPrefix(version, "flyball") {
 		t.Skipf("needs GNU %s, which is not installed", program)
 	}
 	return version
