@@ -15,6 +15,7 @@
 //	go run . grain [flags]      small work, pipelines and batches
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
+//	go run . pipe [flags]       --pipe and --pipepart beside GNU parallel
 //	go run . postgres [flags]   a bulk load into PostgreSQL
 //	go run . published [flags]  the published experiments, rerun
 //	go run . replicas [flags]   processes that share one server
@@ -42,6 +43,7 @@ var commands = map[string]func(args []string) error{
 	"grain":     grainCommand,
 	"memory":    memoryCommand,
 	"nginx":     nginxCommand,
+	"pipe":      pipeCommand,
 	"postgres":  postgresCommand,
 	"published": publishedCommand,
 	"replicas":  replicasCommand,
