@@ -136,10 +136,11 @@ func (g *gauge) roughSample(o Observation) sample {
 	m := g.settledSample(o)
 	m.rough, m.latency, m.tasks, m.trips = true, o.LogLatency, float64(o.Tasks), max(m.trips, 1)
 	m.trip = max(o.Latency.Seconds(), shortestRound(o))
+	counted := float64(o.Done-g.done) / max(o.Elapsed, 1).Seconds()
 	if o.Bound {
 		m.inFlight = float64(o.Limit)
+		counted *= max(m.inFlight/max(o.Ended.InFlight, 1), 1) // work that comes in bursts leaves gaps
 	}
-	counted := float64(o.Done-g.done) / max(o.Elapsed, 1).Seconds()
 	timed := m.inFlight * max(o.Grain, 1) * (1 - m.failed) / max(o.Latency, 1).Seconds()
 	switch {
 	case !o.Bound:

@@ -72,8 +72,8 @@ func (s *search) step(o Observation) (reason string) {
 	switch {
 	case s.state == nil:
 		return s.start(o)
-	case s.limit > s.ceiling:
-		s.holdAt(o, s.ceiling)
+	case s.limit > s.ceiling, s.limit < o.Min:
+		s.holdAt(o, s.limit)
 		return "the limit is at its bound"
 	case s.isStalled(o):
 		return s.escapeStall(o)

@@ -54,6 +54,10 @@ func (s *search) start(o Observation) string {
 }
 
 func (starting) observe(s *search, o Observation) string {
+	if s.gauge.hasDrained(o) {
+		s.gauge.endDrain()
+		return measuring
+	}
 	if s.gauge.isFull(o) {
 		return s.firstSample(o)
 	}

@@ -26,3 +26,6 @@ func (c *clock) now() time.Duration {
 	c.last = now + c.skew
 	return c.last
 }
+
+// wallClock is the latest reading, as the time since the Unix epoch.
+func (c *clock) wallClock() time.Duration { return time.Duration(epoch.UnixNano()) + c.last }

@@ -69,7 +69,7 @@ func New(c Config) *Gate {
 	case c.NewLaw != nil:
 		gc.Law = c.NewLaw()
 	case c.Site != 0 && c.Host == nil:
-		g.call = site.NewCall(c.Site, c.Name, c.Tasks, g.fake)
+		g.call = site.NewCall(c.Site, c.Name, c.Tasks, g.fake, process{light: true, clock: &clock{fake: g.fake}})
 		gc.Law = g.call
 	default:
 		gc.Law = law.Knee()

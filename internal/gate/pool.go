@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
+	"github.com/flyball-go/flyball/internal/site"
 )
 
 // Work is a supply of tasks. All its methods but Run are called
@@ -53,6 +54,7 @@ type Pool[T any] struct {
 // A Worker is a goroutine of a pool.
 type Worker[T any] struct {
 	ticket Ticket
+	atSite site.Task
 	task   T
 	busy   bool
 }
@@ -164,7 +166,7 @@ func (p *Pool[T]) refresh(now time.Duration) {
 	p.gate.dispatch(now)
 	isBusy := p.running > 0 || p.claim.want > 0 || len(p.delayed) > 0
 	if call := p.gate.call; call != nil {
-		call.SetBusy(isBusy, p.gate.gov.Epoch+now)
+		call.SetBusy(p.gate.wallClock(), isBusy, p.gate.gov.Typical())
 	}
 	if p.idle != nil && !isBusy {
 		close(p.idle)
@@ -179,6 +181,9 @@ func (p *Pool[T]) start(t Ticket) {
 		w = new(Worker[T])
 	}
 	w.ticket, w.task, w.busy = t, p.work.Take(), true
+	if call := p.gate.call; call != nil {
+		w.atSite = call.Start(p.gate.wallClock())
+	}
 	p.running++
 	p.gate.setWant(&p.claim, p.want())
 	if p.free == nil {
@@ -212,8 +217,8 @@ func (p *Pool[T]) finish(w *Worker[T], r governor.Result, free *Worker[T]) {
 		p.began = now - w.ticket.slot.task.Age(now)
 	}
 	took := w.ticket.slot.task.Age(now)
-	if call := p.gate.call; call != nil && r.Outcome == governor.Succeeded {
-		call.Ended(took, p.running+1)
+	if call := p.gate.call; call != nil {
+		call.End(p.gate.wallClock(), w.atSite, r, p.running+1)
 	}
 	probing := p.gate.end(w.ticket.slot, now, r)
 	p.work.Done(w.task, Report{r, took, now - p.began, probing, p.gate.gov.Roomy()})

@@ -2,8 +2,11 @@ package site
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"time"
 
+	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/law"
 )
 
@@ -15,64 +18,52 @@ const (
 	// A call is unlike the last if none of its tasks has ended after unlikeTrips of the last one's.
 	// Fewer drops the hint for a server that has only got slower.
 	unlikeTrips = 3
-
-	// Joint searches are at least searchTrips round trips apart, and each costs about one. More keeps
-	// a newcomer at its share for longer. Until a round trip is known it is taken to be usualTrip.
-	searchTrips = 12
-	usualTrip   = 20 * time.Millisecond
 )
-
-// A search is a start of all the calls' laws at one time.
-//
-// A call that climbed by itself would see only a part of the queue that it causes, and so would
-// each after it. Laws that start together make their first moves together, and each sees what
-// they all do to its own server.
-type search struct {
-	number int
-	began  time.Duration // on the clock
-}
 
 // A Call is the default law, for one call at a site. Like any law, it is used under its
 // limiter's lock.
 type Call struct {
-	site  *site
-	tasks int // that it has, or 0 if that is not known
+	site    *site
+	sensors governor.Sensors // for a crowd
+	tasks   int              // that it has, or 0 if that is not known
 
-	law    law.Law
-	search int  // the latest that it knows of
-	start  int  // the limit that the law is told to start from; 0 for a cold start
-	waits  bool // for the next search, at that limit
+	own    *search // nil while it is in a crowd
+	hinted int     // the limit that it was advised to start from, or 0
 
 	isBusy  bool
+	isApart bool    // it has shown that it is unlike the crowd
+	slower  float64 // than the crowd, lately, as a logarithm
 	outcome outcome
-	spent   time.Duration // by the tasks that have ended
+
+	weight   float64 // among the site's members; 0 if it is not one
+	rounding float64 // of its share, from 0 to 1
 }
 
 // NewCall returns the law of a call of so many tasks, or of an unknown number if that is 0.
 // Calls with different names are taken to be at different sites.
-func NewCall(id ID, name string, tasks int, inBubble bool) *Call {
+func NewCall(id ID, name string, tasks int, inBubble bool, sensors governor.Sensors) *Call {
 	k := key{id: id, name: name}
 	if inBubble {
 		k.bubble = bubble()
 	}
-	return &Call{site: find(k), tasks: tasks, law: law.Knee()}
+	return &Call{site: find(k), sensors: sensors, tasks: tasks, own: newSearch(0)}
 }
 
 // Decide is [law.Law.Decide].
-func (c *Call) Decide(o law.Observation) (law.Decision, bool) {
+func (c *Call) Decide(o law.Observation) (d law.Decision, decided bool) {
 	s := c.site
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case o.Limit == 0:
+	if o.Limit == 0 {
 		c.arrive(o)
-	case o.Waiting > 0:
-		c.keepStep(o)
 	}
-	c.advise(&o)
-	d, decided := c.law.Decide(o)
+	c.joinOrLeave(o)
+	if s.crowd != nil && c.weight > 0 {
+		d, decided = c.follow(o)
+	} else {
+		d, decided = c.search(o)
+	}
 	if decided && d.Limit != c.outcome.limit {
-		c.outcome.wasCut = c.outcome.wasCut || d.Limit < o.Limit
 		c.outcome.limit, c.outcome.total = d.Limit, d.Limit*max(s.calls, 1)
 	}
 	return d, decided
@@ -81,61 +72,116 @@ func (c *Call) Decide(o law.Observation) (law.Decision, bool) {
 func (c *Call) arrive(o law.Observation) {
 	s, h := c.site, &c.site.hint
 	c.setBusy(true)
-	if tasks := cmp.Or(c.tasks, h.tasks); h.isFresh(o.Clock) && (s.calls > 1 || tasks < longCall*max(h.limit, law.Guess)) {
-		c.start = h.share(s.calls, tasks)
+	s.arrivals++
+	_, c.rounding = math.Modf(float64(s.arrivals) * math.Phi) // which spreads any run of them evenly
+	tasks := cmp.Or(c.tasks, h.tasks)
+	if isLong := s.calls == 1 && tasks >= longCall*max(h.limit, law.Guess); h.isFresh(o.Clock) && h.isTelling() && !isLong {
+		c.hinted = h.share(s.calls, tasks)
 	}
-	if s.calls == 1 {
-		s.search = search{s.search.number + 1, o.Clock}
-	}
-	c.search = s.search.number
-	c.waits = o.Clock-s.search.began > c.trip(o)/2
-}
-
-// keepStep starts a search if this call has waited for one, and joins one that another has started.
-func (c *Call) keepStep(o law.Observation) {
-	s := c.site
-	if c.waits && c.search == s.search.number && o.Done > 0 && (s.calls == 1 || o.Clock-s.search.began > searchTrips*c.trip(o)) {
-		s.search = search{s.search.number + 1, o.Clock}
-	}
-	if c.search != s.search.number && o.Done > 0 {
-		c.law, c.search, c.start, c.waits = law.Knee(), s.search.number, o.Limit, false
-		c.outcome.limit = 0
+	if s.crowd != nil { // it is taken to belong, until it shows otherwise
+		s.setWeight(c, s.members.meanWeight())
 	}
 }
 
-// advise adds to an observation what the site knows.
-func (c *Call) advise(o *law.Observation) {
+// joinOrLeave makes c a member while a knee holds it back, unless it has shown that it is elsewhere.
+func (c *Call) joinOrLeave(o law.Observation) {
 	s := c.site
-	o.Start = c.start
-	if o.Done > 0 {
-		if c.waits {
-			o.Max = max(min(o.Max, o.Limit), o.Min)
+	if c.own == nil && s.crowd != nil && s.crowd.isStuck(o.Quiet) {
+		c.isApart, s.crowd = true, nil // its tasks would never drain from that one
+	}
+	c.isApart = c.isApart || o.Refused > 0 || math.Abs(c.slower) > math.Log(unalike)
+	switch {
+	case c.isApart, !c.isBusy, o.Done > 0 && !o.Bound:
+		s.setWeight(c, 0)
+	case c.outcome.metKnee && s.crowd == nil:
+		s.setWeight(c, float64(c.outcome.limit))
+		if s.members.count >= crowdSize {
+			s.crowd = newCrowd(o, s.members, c.sensors)
 		}
+	case c.outcome.metKnee && c.weight == 0:
+		s.setWeight(c, float64(c.outcome.limit)*s.members.weight/float64(s.crowd.gov.Limit()))
+	}
+}
+
+// follow takes c's share of the crowd's limit.
+func (c *Call) follow(o law.Observation) (law.Decision, bool) {
+	s := c.site
+	c.own, c.outcome.metKnee = nil, true
+	s.crowd.tick(o.Clock, s.members)
+	share := s.crowd.share(c.weight, c.rounding, s.members)
+	if share == c.outcome.limit {
+		return law.Decision{}, false
+	}
+	return law.Decision{Limit: share, Reason: fmt.Sprintf("%s, for %d calls together", s.crowd.gov.Reason(), s.members.count)}, true
+}
+
+// search goes by c's own tasks.
+func (c *Call) search(o law.Observation) (law.Decision, bool) {
+	if c.own == nil {
+		c.own, c.hinted = newSearch(c.outcome.limit), 0
+	}
+	if o.Done == 0 {
+		c.advise(&o)
+	}
+	d, decided := c.own.Decide(o)
+	c.outcome.metKnee = c.outcome.metKnee || c.own.metKnee
+	return d, decided
+}
+
+// advise says where to start, for as long as no task has ended.
+func (c *Call) advise(o *law.Observation) {
+	switch s := c.site; {
+	case c.hinted > 0 && o.Quiet <= unlikeTrips*s.hint.trip:
+		c.own.start, o.Typical = c.hinted, s.hint.trip // so that the usual wait is not taken for a stall
+	case s.calls >= crowdSize && o.Running+o.Waiting > law.Guess && !c.isApart:
+		c.own.start = max(law.Guess/s.calls, 1)
+	default:
+		c.own.start = 0
+	}
+}
+
+// A Task is a crowd's note of a task's start. It is zero for the task of a call that is in none.
+type Task struct {
+	crowd *crowd
+	task  governor.Task
+}
+
+// Start notes that a task starts, at a time on the clock.
+func (c *Call) Start(clock time.Duration) Task {
+	if c.own != nil {
+		return Task{}
+	}
+	c.site.mu.Lock()
+	defer c.site.mu.Unlock()
+	if crowd := c.site.crowd; crowd != nil {
+		return Task{crowd, crowd.gov.Start(clock)}
+	}
+	return Task{}
+}
+
+// End notes that a task ended with so many of the call's in flight.
+func (c *Call) End(clock time.Duration, t Task, r governor.Result, running int) {
+	if r.Outcome == governor.Succeeded {
+		c.outcome.tasks++
+		c.outcome.wave = cmp.Or(c.outcome.wave, running)
+	}
+	if t.crowd == nil && c.own != nil {
 		return
 	}
-	if c.start > 0 && o.Quiet <= unlikeTrips*s.hint.trip {
-		o.Typical = s.hint.trip // so that the usual wait is not taken for a stall
-	} else if s.calls > 1 && o.Running+o.Waiting > law.Guess {
-		o.Start = max(law.Guess/s.calls, 1)
-	} else {
-		o.Start = 0
+	s := c.site
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case t.crowd != nil:
+		c.slower += (t.crowd.end(clock, t.task, r) - c.slower) / likenessTasks
+	case s.crowd != nil:
+		s.crowd.mixedUntil = clock
 	}
 }
 
-func (c *Call) trip(o law.Observation) time.Duration {
-	return cmp.Or(o.Typical, c.site.hint.trip, usualTrip)
-}
-
-// Ended notes a task that took so long, and ended with so many in flight.
-func (c *Call) Ended(took time.Duration, running int) {
-	c.spent += took
-	c.outcome.tasks++
-	c.outcome.peak = max(c.outcome.peak, running)
-}
-
-// SetBusy notes whether the call has tasks running or waiting, at a time on the clock. When it
-// has none left, the site learns from it.
-func (c *Call) SetBusy(isBusy bool, clock time.Duration) {
+// SetBusy notes whether the call has tasks running or waiting. When it has none left, the site
+// learns from it, and from how long its tasks typically took.
+func (c *Call) SetBusy(clock time.Duration, isBusy bool, typical time.Duration) {
 	if isBusy == c.isBusy {
 		return
 	}
@@ -143,7 +189,7 @@ func (c *Call) SetBusy(isBusy bool, clock time.Duration) {
 	defer c.site.mu.Unlock()
 	c.setBusy(isBusy)
 	if o := c.outcome; !isBusy && o.tasks > 0 {
-		o.at, o.trip = clock, c.spent/time.Duration(o.tasks)
+		o.at, o.trip = clock, typical
 		c.site.hint.learn(o)
 	}
 }
@@ -154,5 +200,6 @@ func (c *Call) setBusy(isBusy bool) {
 		c.site.calls++
 	} else {
 		c.site.calls--
+		c.site.setWeight(c, 0)
 	}
 }

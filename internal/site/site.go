@@ -1,8 +1,8 @@
 // Package site lets the calls that are made at one place in the code learn from each other.
 //
-// Each call keeps a limiter of its own, so none can block another, and each goes by its own
-// measurements, since two calls at one place may have quite different work. The site tells
-// a call only where to start (hint.go), and when to search together with the others (call.go).
+// Each call keeps a limiter of its own, so none can block another. Two calls at one place may
+// have quite different work, so the site tells a call only where to start (hint.go). When many
+// alike calls run at once, they search together (crowd.go).
 package site
 
 import (
@@ -42,10 +42,12 @@ type site struct {
 	key key
 	use fifo.Node[*site]
 
-	mu     sync.Mutex
-	calls  int // that have tasks running or waiting
-	hint   hint
-	search search
+	mu       sync.Mutex
+	calls    int // that have tasks running or waiting
+	hint     hint
+	arrivals int
+	members  members
+	crowd    *crowd // nil unless the members are many
 }
 
 var sites = struct {
