@@ -28,7 +28,7 @@
 //		...
 //	}
 //
-// A [Monitor] shows which stage is the bottleneck.
+// A [Monitor] shows which stage is the bottleneck, and how far a loop has got.
 //
 // # Promises
 //
@@ -46,7 +46,7 @@
 //
 // Map and streams keep input order, unless a stage is [Unordered]. Reduce merges
 // neighbours in index order, so its merge must be associative and need not be
-// commutative.
+// commutative. Items that [WithKey] gives the same key run one at a time, in input order.
 //
 // Streams read a bounded way ahead, so a source must not reuse what it has
 // yielded. A batch's slice is the callback's to keep.

@@ -42,6 +42,9 @@ type session struct {
 	littered  atomic.Bool    // the bucket has markers to sweep
 	largest   int            // bytes of a message; 0 before the first
 	warned    bool           // of MaxAckPending
+
+	lanes       *lanes
+	redelivered int // messages that have come again
 }
 
 // run fetches until ctx ends, or the consumer or the connection is gone for good.
@@ -56,9 +59,14 @@ func (w *session) run(ctx context.Context) error {
 		w.sweep(last)
 	}()
 	w.handling.Go(func() { w.keepTidy(ctx) })
-	for more := false; ctx.Err() == nil; {
+	for more, reclaimed := false, w.Key == nil; ctx.Err() == nil; {
 		var err error
-		more, err = w.fetch(ctx, w.room(ctx, more))
+		if reclaimed {
+			more, err = w.fetch(ctx, w.room(ctx, more))
+		} else if err = w.reclaim(ctx); err == nil {
+			reclaimed = true
+			w.lanes.start()
+		}
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
@@ -92,6 +100,7 @@ func check(c jetstream.ConsumerConfig) error {
 // until it is turned away, which is how the law learns that the limit binds.
 func (w *session) room(ctx context.Context, more bool) int {
 	w.admitting.Wait()
+	w.lanes.awaitRoom(ctx, w.Limiter.Stats().Limit)
 	if s := w.Limiter.Stats(); s.Pace > 0 && s.InFlight < s.Limit {
 		// Taking a slot would use up a start, so the messages do the waiting.
 		return min(s.Limit-s.InFlight, 1+int(s.Pace/10))

@@ -14,6 +14,17 @@
 // It must be a pull consumer with explicit acks and no MaxDeliver. Its
 // MaxAckPending, 1,000 by default, is shared by all workers and counts messages
 // that wait to be tried again. Set it to -1 and leave the limit to the Limiter.
+//
+// # Order
+//
+// With a Key, a message that fails keeps its turn until it succeeds or is set aside.
+// Other keys go on meanwhile, until 1,024 messages or 64 MiB are waiting. A worker
+// that starts first takes back what the one before it left unfinished, which after
+// a crash takes AckWait.
+//
+// The order holds within one worker, so give each worker a consumer of its own, with
+// subjects of its own. A delivery that is lost with a connection comes again after
+// AckWait, and so may follow later ones.
 package flynats
 
 import (
@@ -57,6 +68,11 @@ type Worker struct {
 	// is acked only if SetAside succeeds. See [Republish].
 	SetAside func(ctx context.Context, msg jetstream.Msg, cause error) error
 
+	// Key, if it is set, makes messages that have the same key run one at a time, in the
+	// order of the stream. Give jetstream.Msg.Subject, [ByHeader] or a function of your own.
+	// A message whose key is empty waits for no other. See the package's doc for the limits.
+	Key func(jetstream.Msg) string
+
 	Attempts int              // how often a message may fail; 0 means 3
 	Limiter  *flyball.Limiter // nil means one of its own
 	Logger   *slog.Logger     // hears of trouble that Run outlasts; nil means [slog.Default]
@@ -82,7 +98,7 @@ func (w Worker) Run(ctx context.Context) error {
 	}
 	err := check(info.Config)
 	if err == nil {
-		err = (&session{Worker: w, consumer: info.Config}).run(ctx)
+		err = (&session{Worker: w, consumer: info.Config, lanes: newLanes()}).run(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("flynats: consumer %s: %w", info.Name, err)

@@ -48,6 +48,7 @@ type message struct {
 	key      string
 	history  history
 	admitted func()
+	turn     *turn // nil unless the Worker's Key gives it one
 }
 
 func (w *session) start(ctx context.Context, msg jetstream.Msg, meta *jetstream.MsgMetadata) {
@@ -59,11 +60,26 @@ func (w *session) start(ctx context.Context, msg jetstream.Msg, meta *jetstream.
 	if running {
 		return // its marks were lost in an outage, and the first delivery's ack will do
 	}
+	if m.again {
+		w.redelivered++
+	}
+	if w.Key != nil {
+		if key := w.Key(msg); key != "" {
+			m.turn = w.lanes.join(key, m.seq, len(msg.Data()))
+		}
+	}
 	w.admitting.Add(1)
 	w.handling.Go(func() {
 		defer m.admitted()
 		stop := m.keepAlive()
-		delay, done := m.process(ctx)
+		var delay time.Duration
+		var done bool
+		if m.turn == nil {
+			delay, done = m.process(ctx)
+		} else {
+			defer w.lanes.leave(m.turn)
+			done = m.processInTurn(ctx)
+		}
 		stop() // a later mark would undo the delay
 		w.held.Delete(m.key)
 		m.answer(ctx, delay, done)
