@@ -108,14 +108,27 @@ func TestRefusedBatchIsSplitAndItsSizeRemembered(t *testing.T) {
 }
 
 func TestBatchesGrowAgainAfterOutage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start := time.Now()
-		most := func() int { return 512 * int(time.Since(start)/time.Second) }
-		batches, err := collect(patient(t), flyball.Batch(count(100*512), insertUpTo(most, new(atomic.Int64)), flyball.WithGrain(512)))
-		if must(t, err); !slices.Equal(slices.Concat(batches...), upTo(100*512)) || !slices.ContainsFunc(batches, func(b []int) bool { return len(b) == 512 }) {
-			t.Errorf("got %d batches, and none that is full", len(batches))
-		}
-	})
+	for name, size := range map[string]flyball.Option{"tuned": flyball.WithMaxBatch(512), "fixed": flyball.WithGrain(512)} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				const full = 300
+				start := time.Now()
+				most := func() int {
+					if now := time.Since(start); now > 100*time.Millisecond && now < time.Second {
+						return 0
+					}
+					return 512
+				}
+				batches, err := collect(patient(t), flyball.Batch(count(full*512), insertUpTo(most, new(atomic.Int64)), size, fixed(2)))
+				if must(t, err); !slices.Equal(slices.Concat(batches...), upTo(full*512)) {
+					t.Error("items were lost or out of order")
+				}
+				if n := len(slices.DeleteFunc(batches, func(b []int) bool { return len(b) < 512 })); n < full*4/5 {
+					t.Errorf("only %d batches were full", n)
+				}
+			})
+		})
+	}
 }
 
 func TestSplittingSendsDeadServerNoMoreCalls(t *testing.T) {

@@ -24,9 +24,11 @@ func (g *grainStudy) batch() error {
 		if err != nil {
 			return err
 		}
-		if err := g.againstBest(h); err != nil {
+		times, err := g.show(h, g.reps)
+		if err != nil {
 			return err
 		}
+		g.atLeast(h.title, "rate ÷ the best fixed", times[0].ns/times[1].ns, 1)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ func (g *grainStudy) reduceSmall() error {
 	h := sumHeat("Reduce, 1,000 ints", 1000)
 	times, err := g.show(h, g.quickReps())
 	if err == nil {
-		g.atMost(h.title, "ns over the plain loop", times[2].ns-times[0].ns, 500)
+		g.atMost(h.title, "time ÷ the plain loop's", times[2].ns/times[0].ns, 1.5)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func (g *grainStudy) stream() error {
 	}}
 	times, err := g.show(h, g.reps)
 	if err == nil {
-		g.atMost(h.title, "time ÷ tuned batches'", times[3].ns/times[2].ns, 1.15)
+		g.atMost(h.title, "time ÷ tuned batches'", times[3].ns/times[2].ns, 1)
 	}
 	return err
 }

@@ -74,7 +74,7 @@ func (e *engine) retry(s span, tried int, r gate.Report) error {
 	case e.splits && e.sizer.Untried(tried) && r.RetryAfter == 0:
 		s.front = (tried + 1) / 2
 		e.sizer.Bound(s.front)
-	case e.splits && s.refusals > 1:
+	case e.splits && s.refusals > 1 && tried > 1:
 		// The batch may be too large, which the success of its front would show. Only that
 		// is tried, so a server that is down gets no more calls than it would for the whole.
 		s.front = (tried + 1) / 2

@@ -42,11 +42,6 @@ const (
 	// The tasks between trials double from firstRest to longestRest while trials are lost.
 	// More runs fewer calls of a worse size, and is later to follow a change.
 	firstRest, longestRest = 8, 128
-
-	// A size that was refused is tried again after minPatience calls, and after about twice
-	// as many each time, up to maxPatience. More is refused less, and is later to find
-	// that the refusal had another cause.
-	minPatience, maxPatience = 8, 1024
 )
 
 // A sizer sizes tasks by time: it doubles them at most while it knows little, and shrinks
@@ -72,10 +67,7 @@ type sizer struct {
 	quickest     timing // of all calls in the climb
 	frugal       int    // the size at which a call takes roughlyAmortised times its own cost
 
-	most     int // what max was before any call was refused for its size
-	proven   int // the largest call that has succeeded since
-	patience int // calls of max that must succeed before it is raised
-	calm     int // those that have
+	bound
 }
 
 // progress is what a sizer needs to know of the job so far.
@@ -100,11 +92,11 @@ func (c *costs) add(cost float64) {
 
 // newSizer returns a sizer that starts from one item, and stays at or under most.
 func newSizer(most int, whole bool) sizer {
-	return sizer{size: 1, max: most, most: most, whole: whole, climbing: whole}
+	return sizer{size: 1, max: most, bound: bound{most: most}, whole: whole, climbing: whole}
 }
 
 // fixedSizer returns a sizer that always gives n.
-func fixedSizer(n int) sizer { return sizer{size: n, max: n, most: n, fixed: true} }
+func fixedSizer(n int) sizer { return sizer{size: n, max: n, bound: bound{most: n}, fixed: true} }
 
 // Size is the usual size.
 func (s *sizer) Size() int { return s.size }
@@ -127,7 +119,7 @@ func (s *sizer) Climbing() bool { return s.climbing && s.size < s.max }
 func (s *sizer) Set(n int) {
 	n = max(1, min(n, s.max))
 	if n != s.size && !s.fixed {
-		s.size, s.usual, s.trial, s.issued = n, costs{}, 0, 0
+		s.size, s.usual, s.trial, s.issued, s.wanted = n, costs{}, 0, 0, 0
 	}
 }
 
@@ -140,39 +132,9 @@ func (s *sizer) Largest() int { return max(s.size, s.trial) }
 // Smallest is the least size that does not waste much on a call's own cost.
 func (s *sizer) Smallest() int { return max(1, s.frugal) }
 
-// Max is the most items that a task may now have.
-func (s *sizer) Max() int { return s.max }
-
-// Untried reports whether a call of n is larger than any that has succeeded, if one has.
-func (s *sizer) Untried(n int) bool { return s.proven > 0 && n > s.proven }
-
-// Bound keeps calls to n items for a while, since more were refused.
-func (s *sizer) Bound(n int) {
-	if n < s.max {
-		s.max, s.proven, s.calm = n, min(n, s.proven), 0
-		s.patience = min(4*s.patience+minPatience, maxPatience)
-		s.size, s.usual = n, costs{}
-		s.lose()
-	}
-}
-
-// relax doubles a bound that has been obeyed for long enough.
-func (s *sizer) relax() {
-	if s.calm++; s.calm > s.patience {
-		s.max += min(s.max, s.most-s.max)
-		s.calm, s.patience = 0, s.patience/2
-		if s.fixed { // a few calls try it, and not all that are in flight
-			s.trial, s.issued = s.max, 0
-		}
-	}
-}
-
 // Observe takes the time of n items.
 func (s *sizer) Observe(n int, took time.Duration, job progress) {
-	s.proven = max(s.proven, n)
-	if n >= s.max && s.max < s.most {
-		s.relax()
-	}
+	s.relax(n)
 	if s.trial != 0 && s.issued >= 4*sizeSamples && (s.fixed || n == s.size) {
 		s.issued = 0 // some of its tasks ran short of items
 	}
@@ -181,8 +143,8 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 		s.quickest = timing{float64(n), float64(took)}
 	}
 	switch {
-	case s.fixed && n == s.trial:
-		s.size, s.trial = n, 0
+	case n == s.trial && n > s.size && n <= s.wanted:
+		s.size, s.usual, s.trial = n, costs{}, 0
 	case s.fixed:
 	case !s.whole:
 		if s.quick += n; took > 2*chunkTime {
