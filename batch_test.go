@@ -95,12 +95,10 @@ func TestRefusedBatchIsSplitAndItsSizeRemembered(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				const n = 100_000
 				var refused atomic.Int64
-				start := time.Now()
 				batches, err := collect(patient(t), flyball.Batch(count(n), insertUpTo(func() int { return 100 }, &refused), append(opts, flyball.WithMax(16))...))
 				must(t, err)
-				t.Logf("%d batches and %d refusals in %v", len(batches), refused.Load(), time.Since(start))
 				if !slices.Equal(slices.Concat(batches...), upTo(n)) || len(batches) > n/45 || refused.Load() > int64(len(batches)/10) {
-					t.Error("want all items, in batches of about 50 or more, of which few are refused")
+					t.Errorf("got %d batches after %d refusals", len(batches), refused.Load())
 				}
 			})
 		})

@@ -81,7 +81,8 @@ func TestStuckKeyFillsOnlyTheBuffer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for most, opts := range map[int64][]flyball.Option{1100: nil, 5000: {flyball.WithBuffer(5000)}, 9: {flyball.WithBuffer(9)}} {
 			var read atomic.Int64
-			for range flyball.Stream(endless(&read), taking(time.Second), append(opts, modulo(1))...).All(patient(t)) {
+			for _, err := range flyball.Stream(endless(&read), taking(time.Second), append(opts, modulo(1))...).All(patient(t)) {
+				must(t, err)
 				if n := read.Load(); n > most || n < most*9/10 {
 					t.Errorf("read %d items, want about %d", n, most)
 				}

@@ -209,12 +209,12 @@ func TestItemsThatAreAlwaysRefusedSlowNoOthers(t *testing.T) {
 		"in pairs":       func(i int) bool { return i%200 >= 198 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachRunner(t, func(t *testing.T, run runner) {
+			synctest.Test(t, func(t *testing.T) {
 				const n = 5000
 				loop := func(err error) (others time.Duration, refusals int) {
 					var mu sync.Mutex
 					start := time.Now()
-					_ = run(patient(t), n, func(_ context.Context, i int) error {
+					_ = viaForEach(patient(t), n, func(_ context.Context, i int) error {
 						time.Sleep(5 * time.Millisecond)
 						mu.Lock()
 						defer mu.Unlock()
@@ -229,7 +229,6 @@ func TestItemsThatAreAlwaysRefusedSlowNoOthers(t *testing.T) {
 				}
 				calm, _ := loop(nil)
 				took, refusals := loop(flyball.Overloaded(errBusy))
-				t.Log(took, calm, refusals)
 				if took > calm*5/4 || refusals != 11*n/100 {
 					t.Errorf("the others took %v, against %v, beside %d refusals", took, calm, refusals)
 				}

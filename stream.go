@@ -56,26 +56,31 @@ func Flatten[T any](in Source[[]T]) Source[T] {
 	}
 	return func(ctx context.Context) iter.Seq2[T, error] {
 		return func(yield func(T, error) bool) {
-			var zero T
 			for items, err := range in(ctx) {
-				if err != nil {
-					if !yield(zero, err) {
-						return
-					}
-					continue
-				}
-				for _, item := range items {
-					if ctx.Err() != nil {
-						yield(zero, engine.ContextError(ctx))
-						return
-					}
-					if !yield(item, nil) {
-						return
-					}
+				if !yieldEach(ctx, items, err, yield) {
+					return
 				}
 			}
 		}
 	}
+}
+
+// yieldEach yields items, or err in their place. It reports whether to go on.
+func yieldEach[T any](ctx context.Context, items []T, err error, yield func(T, error) bool) bool {
+	var zero T
+	if err != nil {
+		return yield(zero, err)
+	}
+	for _, item := range items {
+		if ctx.Err() != nil {
+			yield(zero, engine.ContextError(ctx))
+			return false
+		}
+		if !yield(item, nil) {
+			return false
+		}
+	}
+	return true
 }
 
 func configureStage[T any](caller string, k config.Kind, in Source[T], opts []Option) (*engine.Settings, error) {
