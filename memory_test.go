@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,18 +32,19 @@ func TestSizedItemsShareTheRoom(t *testing.T) {
 		// Half of the room is for garbage, so three of the large items fit.
 		megabytes := slices.Concat(slices.Repeat([]int{0}, 100), slices.Repeat([]int{60}, 20), []int{9000, 60, 60})
 		var all, held gauge
+		var filled atomic.Bool
 		must(t, run(patient(t), len(megabytes), func(_ context.Context, i int) error {
 			if now := held.add(megabytes[i]); now > max(180, megabytes[i]) {
 				t.Errorf("item %d took the total to %d MB", i, now)
-			} else if i == 119 && now != 120 && now != 180 {
-				t.Errorf("only %d MB ran at once", now)
+			} else if now == 180 {
+				filled.Store(true)
 			}
 			defer held.add(-megabytes[i])
 			all.hold(10 * time.Millisecond)
 			return nil
 		}, flyball.WithSize(func(i int) int64 { return int64(megabytes[i]) << 20 }), leaving(t, 420<<20), flyball.WithMin(20), fixed(20)))
-		if all.peak != 20 || all.calls != len(megabytes) {
-			t.Errorf("%d calls, %d at once", all.calls, all.peak)
+		if all.peak != 20 || all.calls != len(megabytes) || !filled.Load() {
+			t.Errorf("%d calls, %d at once; three large ones together: %t", all.calls, all.peak, filled.Load())
 		}
 	})
 }
