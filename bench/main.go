@@ -13,6 +13,7 @@
 //	go run . explain [flags]    flyball explain on a log of 1 GB
 //	go run . fleet [flags]      workers that share a queue
 //	go run . grain [flags]      small work, pipelines and batches
+//	go run . guards [flags]     programs that could run out of memory, descriptors or threads
 //	go run . memory [flags]     4 MiB tasks under a memory limit
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
 //	go run . pipe [flags]       --pipe and --pipepart beside GNU parallel
@@ -41,6 +42,7 @@ var commands = map[string]func(args []string) error{
 	"explain":   explainCommand,
 	"fleet":     fleetCommand,
 	"grain":     grainCommand,
+	"guards":    guardsCommand,
 	"memory":    memoryCommand,
 	"nginx":     nginxCommand,
 	"pipe":      pipeCommand,
@@ -57,6 +59,7 @@ var commands = map[string]func(args []string) error{
 var children = map[string]func(args []string) error{
 	backfillChildName:  answer(backfillChild),
 	childCommandName:   childCommand,
+	guardsChildName:    answer(guardsChild),
 	hogChildName:       hogChild,
 	publishedChildName: answer(publishedChild),
 	replicaChildName:   answer(replicaChild),

@@ -4,11 +4,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/internal/sensor"
 )
 
-// reserved is the memory that this process's gates have promised to tasks.
-var reserved atomic.Int64
+// claims are those of all this process's gates.
+var claims [governor.Resources]struct{ tasks, promised atomic.Int64 }
 
 // process is the sensors of this process. Under fake time it reads nothing
 // unasked, so that users' tests don't depend on the machine.
@@ -26,6 +27,22 @@ func (p process) CPU() (time.Duration, float64, bool) {
 	return used, sensor.Cores(), ok
 }
 
+func (p process) Levels() (levels [governor.Resources]governor.Level) {
+	if p.fake || p.light {
+		if p.memoryLimit > 0 {
+			m, _ := sensor.ReadMemory(p.memoryLimit)
+			levels[governor.Memory] = governor.Level(m)
+		}
+		return levels
+	}
+	l := sensor.ReadLevels(p.memoryLimit)
+	return [...]governor.Level{
+		governor.Memory:      governor.Level(l.Memory),
+		governor.Descriptors: governor.Level(l.Descriptors),
+		governor.Threads:     governor.Level(l.Threads),
+	}
+}
+
 func (p process) Memory() (used, room int64, ok bool) {
 	if (p.fake || p.light) && p.memoryLimit == 0 {
 		return 0, 0, false
@@ -34,4 +51,8 @@ func (p process) Memory() (used, room int64, ok bool) {
 	return m.Used, m.Room, ok
 }
 
-func (process) Reserve(bytes int64) int64 { return reserved.Add(bytes) }
+func (process) Reserve(r governor.Resource, c governor.Claim) governor.Claim {
+	return governor.Claim{Tasks: claims[r].tasks.Add(c.Tasks), Promised: claims[r].promised.Add(c.Promised)}
+}
+
+func (process) Collect() { sensor.Collect() }

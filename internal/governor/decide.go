@@ -9,8 +9,8 @@ import (
 
 // consult shows the round to the law, and applies what it decides.
 func (g *Governor) consult(now time.Duration) {
-	if g.memory.stale(now, g.limit) {
-		g.guard(now)
+	if g.guard.isStale(now, g.limit) {
+		g.read(now)
 	}
 	typical := g.recent.typical()
 	g.round.pass(now, g.active())
@@ -23,7 +23,7 @@ func (g *Governor) consult(now time.Duration) {
 		o.Quiet = now - g.progress
 	}
 	o.CPU, o.Cores = g.cpu.read(now)
-	o.Memory, o.TaskMemory = g.memory.used, g.memory.cost
+	o.Memory, o.TaskMemory = g.guard.memory, g.guard.cost
 	d, ok := g.Law.Decide(o)
 	if ok {
 		g.apply(now, d)
@@ -38,7 +38,7 @@ func (g *Governor) tell(o law.Observation) {
 	if g.Listen != nil {
 		d := g.decision
 		if d.Limit != g.limit {
-			d.Limit, d.Reason = g.limit, g.memory.reason
+			d.Limit, d.Reason = g.limit, g.guard.reason
 		}
 		g.Listen(o, d)
 	}
@@ -58,28 +58,22 @@ func (g *Governor) apply(now time.Duration, d law.Decision) {
 	g.decision = d
 	g.round = round{began: now, shownAt: now, busyUntil: now}
 	g.cpu.restart(now)
-	if rising && (g.memory.stale(now, d.Limit) || d.Limit > g.memory.ceiling/2 && now > g.memory.readAt) {
-		g.memory.read(now, g.running)
+	if rising && (g.guard.isStale(now, d.Limit) || d.Limit > g.guard.ceiling/2 && now > g.guard.readAt) {
+		g.guard.read(now, g.running)
 	}
 	g.enforce(moved)
 }
 
-func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.memory.ceiling)) }
+func (g *Governor) ceiling() int { return max(g.Min, min(g.Max, g.guard.ceiling)) }
 
-// guard takes a fresh reading of memory.
-func (g *Governor) guard(now time.Duration) {
-	g.memory.read(now, g.running)
-	g.enforce(false)
-}
-
-// enforce sets the limit to the law's, or to what memory allows if that is less.
+// enforce sets the limit to the law's, or to what the guard allows if that is less.
 func (g *Governor) enforce(decided bool) {
 	limit, reason := g.decision.Limit, g.decision.Reason
 	if ceiling := g.ceiling(); ceiling < limit {
-		limit, reason = ceiling, g.memory.reason
+		limit, reason = ceiling, g.guard.reason
 	}
 	if g.running > 0 || g.waiting > 0 {
-		g.memory.reserve(limit)
+		g.guard.reserve(min(g.running-g.active()+limit, g.running+g.waiting))
 	}
 	if limit == g.limit {
 		return
@@ -87,7 +81,7 @@ func (g *Governor) enforce(decided bool) {
 	// The first tasks to end are worth measuring under any limit. And the guard's
 	// ceiling flutters with each reading, which must not void every measurement.
 	flutter := !decided && limit > g.limit-g.limit/8 && limit < g.limit+g.limit/8
-	if g.memory.seen && !flutter {
+	if g.guard.proven > 0 && !flutter {
 		g.setting++
 	}
 	g.limit, g.reason = limit, reason

@@ -1,7 +1,7 @@
 // Package governor decides when a task may start.
 //
 // It meters tasks, shows the figures to a law, and applies the law's decisions
-// within the bounds of memory and pacing. Time is an argument and there is no
+// within the bounds of its guard and of pacing. Time is an argument and there is no
 // lock or goroutine, so the simulator drives the very code that limiters run.
 package governor
 
@@ -26,7 +26,7 @@ type Config struct {
 	Epoch    time.Duration // the Unix time at which the governor's time is 0
 
 	// Insistent promises that tasks which wait for each other all get to run,
-	// past the limit and the memory guard if they must.
+	// past the limit, and slowly past the guard, if they must.
 	Insistent bool
 
 	// Computing says that the tasks are known to use the CPU and nothing else.
@@ -36,7 +36,7 @@ type Config struct {
 	MaxSlowdown     float64
 	Finite, Awaited bool
 
-	// Wary makes the memory guard doubt even the law's first limit, which is
+	// Wary makes the guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
 	Wary bool
 
@@ -48,7 +48,7 @@ type Config struct {
 type Governor struct {
 	Config
 	decision law.Decision // within Min and Max
-	limit    int          // and within memory
+	limit    int          // and within the guard's ceiling
 	reason   string       // why the limit last moved
 	setting  int
 
@@ -65,7 +65,7 @@ type Governor struct {
 	untimed untimed
 	round   round
 	cpu     cpuMeter
-	memory  memoryGuard
+	guard   guard
 	pacer   pacer
 	stuck   stuck
 
@@ -75,13 +75,13 @@ type Governor struct {
 // New returns a governor at its law's first limit.
 func New(now time.Duration, c Config) *Governor {
 	g := &Governor{Config: c, began: now, progress: now, held: never, metronome: newMetronome(c.Rate)}
-	g.pacer.next, g.pacer.paused = never, never
+	g.pacer.next, g.pacer.paused, g.stuck.passedAt = never, never, never
 	g.cpu.sensor = c.Sensors
 	if c.Host != nil {
 		g.cpu.sensor = c.Host
 	}
-	g.memory.reset(c.Sensors, c.Host)
-	g.memory.read(now, 0)
+	g.guard = newGuard(&c)
+	g.guard.read(now, 0)
 	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite, Awaited: c.Awaited}
 	_, o.Cores = g.cpu.read(now)
 	if c.Computing {
@@ -89,8 +89,7 @@ func New(now time.Duration, c Config) *Governor {
 	}
 	d, _ := c.Law.Decide(o)
 	if !c.Wary && c.Host == nil {
-		g.memory.trusted = d.Limit
-		g.memory.ceiling = max(g.memory.ceiling, d.Limit)
+		g.guard.trust(now, d.Limit)
 	}
 	g.apply(now, d)
 	g.tell(o)
@@ -123,11 +122,12 @@ func (g *Governor) Interval() time.Duration {
 	return max(g.Typical()/time.Duration(g.limit), gap(g.decision.Pace), g.metronome.gap)
 }
 
-// Roomy reports whether memory would allow twice the tasks in flight.
-func (g *Governor) Roomy() bool { return g.memory.ceiling/2 > g.running }
+// Roomy reports whether the guard would allow twice the tasks in flight.
+func (g *Governor) Roomy() bool { return g.guard.ceiling/2 > g.running }
 
 // Admits reports whether a task may start.
 func (g *Governor) Admits(now time.Duration) bool {
+	g.look(now)
 	return g.hasRoom() && g.Lends(now)
 }
 
@@ -135,7 +135,7 @@ func (g *Governor) Admits(now time.Duration) bool {
 func (g *Governor) Lends(now time.Duration) bool { return now >= g.nextStart() }
 
 func (g *Governor) hasRoom() bool {
-	return g.active() < g.limit && (g.running < g.ceiling() || g.Insistent) || g.stuck.burst > 0
+	return (g.active() < g.limit || g.stuck.burst > 0) && (g.running < g.Max || g.Insistent) && g.fits()
 }
 
 // Hold notes how many tasks were left waiting once all that could start had.
@@ -146,7 +146,7 @@ func (g *Governor) Hold(now time.Duration, waiting int) {
 	if waiting == 0 {
 		g.stuck.burst = 0
 		if g.running == 0 {
-			g.memory.reserve(0)
+			g.guard.reserve(0)
 		}
 	}
 }
@@ -171,15 +171,16 @@ func (g *Governor) Start(now time.Duration) Task {
 			g.began += now - g.progress // idle time is no part of its age
 		}
 		g.progress = now
-		if now-g.memory.readAt > idleReading {
-			g.guard(now)
+		if now-g.guard.readAt > idleReading {
+			g.read(now)
 		}
 	}
 	g.round.pass(now, g.active())
 	g.running++
-	g.memory.peak = max(g.memory.peak, g.running)
 	g.stuck.burst = max(g.stuck.burst-1, 0)
-	return g.note(now)
+	t := g.note(now)
+	t.look = g.guard.started(now, g.running)
+	return t
 }
 
 // Borrow notes the start of a task that Lends allowed. It is measured like any
@@ -194,6 +195,7 @@ func (g *Governor) Borrow(now time.Duration) Task {
 func (g *Governor) Bequeath(now time.Duration, lender, borrower *Task) {
 	g.recount(now, borrower, func() { borrower.borrowed, borrower.stalls = lender.borrowed, lender.stalls })
 	g.recount(now, lender, func() { lender.borrowed = true })
+	borrower.look, lender.look = lender.look, 0
 }
 
 func (g *Governor) note(now time.Duration) Task {
@@ -215,7 +217,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 	}
 	if g.isExcused(&t) {
 		g.excused--
+		g.stuck.passed = 0
 	}
+	g.guard.left(t.look)
 	g.progress = now
 	g.noteHeld(now)
 	items, lost := max(r.Items, 1), 0
@@ -246,9 +250,8 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		took := t.Age(now)
 		g.recent.add(took)
 		g.untimed.allow(took)
-		g.memory.ended(t.met)
-		if g.memory.proving {
-			g.guard(now)
+		if g.guard.ended(now) {
+			g.read(now)
 		}
 		g.pacer.served()
 		g.round.tallyOf(t, g.setting).add(t, took, items, lost, g.done-t.done)
@@ -267,13 +270,17 @@ func (g *Governor) Tick(now time.Duration) {
 	g.consult(now)
 	if g.Insistent && g.waiting > 0 && g.stuck.check(now, g.progress, g.running) {
 		g.excused = g.running
+		g.insist(now)
 	}
 }
 
 // Wake is when Tick is next needed, if tasks are waiting. Ticks thin out as a
 // stall lasts, so that waiting costs next to nothing.
 func (g *Governor) Wake(now time.Duration) time.Duration {
-	wait := max(time.Millisecond, min((now-g.began)/2, 10*time.Millisecond), (now-g.progress)/4)
+	wait := max(time.Millisecond, min((now-g.began)/2, g.patrol()), (now-g.progress)/4)
+	if at := g.guard.lookAt(); g.guard.isUnsure() && at > now {
+		wait = min(wait, at-now)
+	}
 	if g.Insistent {
 		wait = min(wait, stuckAfter/4)
 	}

@@ -8,12 +8,17 @@ type Sensors interface {
 	// CPU returns the CPU time used so far, and the cores available.
 	CPU() (used time.Duration, cores float64, ok bool)
 
-	// Memory returns the bytes in use, and how many more may be taken.
+	// Levels returns the state of each resource.
+	Levels() [Resources]Level
+
+	// Memory returns the bytes in use and the room, as Levels has them.
 	Memory() (used, room int64, ok bool)
 
-	// Reserve adds to the bytes promised to tasks that have yet to take them,
-	// and returns the total for all governors that draw on the same room.
-	Reserve(bytes int64) int64
+	// Reserve adds to the claims on a resource, and returns their total.
+	Reserve(Resource, Claim) Claim
+
+	// Collect asks for garbage to be found, if none has been since the last call.
+	Collect()
 }
 
 // A Host runs tasks outside this process. It is flyball.Host, which describes it.

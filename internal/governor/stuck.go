@@ -16,6 +16,9 @@ type stuck struct {
 	burst  int // starts allowed past the limit
 	stalls int // tasks that began under an earlier count are written off
 	at     time.Duration
+
+	passed   int // tasks that may run whatever the guard says
+	passedAt time.Duration
 }
 
 func (s *stuck) check(now, progress time.Duration, running int) (isStuck bool) {

@@ -28,6 +28,7 @@ type Task struct {
 	met      int   // tasks in flight, this one included
 	setting  int   // counts changes of limit or pace
 	stalls   int
+	look     int  // the guard's latest, or 0 if the task is not counted among the unseen
 	full     bool // the limit was nearly reached
 	untimed  bool
 	borrowed bool // it runs in another task's slot

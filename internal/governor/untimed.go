@@ -34,7 +34,7 @@ func (g *Governor) Brief() bool { return g.untimed.brief }
 // nothing: it follows fleeting ones, and leaves the limit slack.
 func (g *Governor) MayStartUntimed() bool {
 	isSpaced := g.decision.Pace > 0 || g.Rate.N > 0 || g.pacer.next > g.progress
-	return g.untimed.left > 0 && g.running+1 < g.limit && !isSpaced
+	return g.untimed.left > 0 && g.running+1 < g.limit && g.fits() && !isSpaced
 }
 
 // StartUntimed is Start for a task that MayStartUntimed allowed.
@@ -47,7 +47,7 @@ func (g *Governor) StartUntimed() Task {
 
 // MayEndUntimed reports whether t started untimed, and nothing waits for its end.
 func (g *Governor) MayEndUntimed(t *Task) bool {
-	return t.untimed && !g.isExcused(t) && g.waiting == 0 && g.memory.reserved == 0
+	return t.untimed && !g.isExcused(t) && g.waiting == 0 && (g.running > 1 || !g.guard.isReserving)
 }
 
 // EndUntimed is End for the success of a task that MayEndUntimed allowed.

@@ -8,6 +8,7 @@ import (
 )
 
 func cpuQuota() (float64, bool) { return 0, false }
+func threadCeiling(int64) int64 { return unlimited }
 func cgroupDirs() []string      { return nil }
 
 // rusageInfo is struct rusage_info_v0 of <sys/resource.h>.

@@ -13,6 +13,7 @@ var (
 )
 
 func cpuQuota() (float64, bool) { return 0, false }
+func threadCeiling(int64) int64 { return unlimited }
 func cgroupDirs() []string      { return nil }
 
 // processMemoryCounters is PROCESS_MEMORY_COUNTERS_EX.

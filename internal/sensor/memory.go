@@ -1,68 +1,95 @@
 package sensor
 
 import (
-	"math"
+	"sync"
 	"time"
 )
 
-// ceilingTTL is how long the cgroups' and the machine's figures are trusted.
-// Longer is slower to notice other processes growing; shorter spends more on
-// reading them, which takes around 100 µs.
-const ceilingTTL = 100 * time.Millisecond
+const (
+	// ceilingTTL is how long the cgroups' and the machine's figures are trusted.
+	// Longer is slower to notice other processes growing; shorter spends more on
+	// reading them, which takes around 100 µs.
+	ceilingTTL = 100 * time.Millisecond
 
-// unlimited stands for the absence of a bound, as it does in GOMEMLIMIT.
-const unlimited = math.MaxInt64
+	// foreignTTL is the same for memory that is not the Go runtime's, which takes 10 µs.
+	foreignTTL = 2 * time.Millisecond
+)
 
-// Memory is a reading of this process's memory, in bytes.
-type Memory struct {
-	// Used is what the process holds or is about to: the larger of its resident
-	// anonymous and shared memory, and the Go runtime's memory with the heap grown to its
-	// goal. Idle heap pages and the page cache are left out.
-	Used int64
-	// Room is how much more it may take before the tightest bound. It is
-	// negative past that bound.
-	Room int64
+var processMemory = memoryGauge{
+	foreign: cache[int64]{ttl: foreignTTL}, readResident: residentMemory,
+	ceiling: cache[int64]{ttl: ceilingTTL}, readCeiling: memoryCeiling,
 }
 
-// ReadMemory returns the process's use of memory, and its room under the
-// tightest of limit (on the whole process; 0 for none), GOMEMLIMIT, the limits
-// of its cgroup and that cgroup's ancestors, and the machine's available memory.
-// If none of those is known it reports false, with Used set and Room at
-// math.MaxInt64.
-//
-// This process's own growth shows at once, except against GOMEMLIMIT, where it
-// shows after each collection. That of other processes shows within 100 ms.
-func ReadMemory(limit int64) (Memory, bool) {
-	resident, _ := residentMemory()
-	return processGauge.read(wallClock(), readRuntime(), resident, limit)
-}
+// A memoryGauge turns readings into a Level, in bytes.
+type memoryGauge struct {
+	foreign      cache[int64] // resident, and not the Go runtime's: that of C code, say
+	readResident func() (int64, bool)
 
-var processGauge = gauge{ceiling: cache[int64]{ttl: ceilingTTL}, readCeiling: memoryCeiling}
-
-// A gauge turns readings into a Memory.
-type gauge struct {
 	// The ceiling is the size that the system would let this process reach.
 	// Unlike free memory, it stays true while the process grows.
 	ceiling cache[int64]
 	// readCeiling finds it, given what the system now charges to the process.
 	readCeiling func(own int64) (int64, bool)
+
+	mu      sync.Mutex
+	last    runtimeStats
+	garbage int64 // what the latest collection freed
 }
 
-// read takes a resident size of 0 to mean that the OS did not tell.
-func (g *gauge) read(now time.Duration, rt runtimeMemory, resident, limit int64) (Memory, bool) {
-	if resident == 0 {
-		resident = rt.mapped()
+// read gives the room under the tightest of limit, GOMEMLIMIT, the limits of the process's
+// cgroup and its ancestors, and the machine's available memory. Idle heap pages and
+// the page cache count as free.
+func (g *memoryGauge) read(now time.Duration, rt runtimeStats, limit int64) Level {
+	foreign, _ := g.foreign.get(now, func() (int64, bool) {
+		resident, ok := g.readResident()
+		return max(resident-rt.mapped(), 0), ok
+	})
+	bound, ok := g.ceiling.get(now, func() (int64, bool) {
+		resident, ok := g.readResident()
+		if !ok {
+			resident = rt.mapped()
+		}
+		return g.readCeiling(resident)
+	})
+	if !ok {
+		bound = unlimited
 	}
-	m := Memory{Used: max(resident-rt.idle, rt.expected()), Room: unlimited}
 	if limit > 0 {
-		m.Room = limit - m.Used
+		bound = min(bound, limit)
 	}
-	if rt.limit != unlimited {
-		// The collector keeps garbage under GOMEMLIMIT by itself.
-		m.Room = min(m.Room, rt.limit-rt.live-rt.nonHeap())
+
+	// Under a GOMEMLIMIT that is the tightest bound, the collector makes garbage fit in what is left.
+	held, live, swell := g.held(rt), rt.live, 1.0
+	switch {
+	case rt.limit != unlimited && rt.limit <= bound-foreign:
+	case rt.percent < 0: // nothing is ever freed
+		held, live = rt.objects, rt.objects
+	default:
+		swell += float64(rt.percent) / 100
 	}
-	if ceiling, ok := g.ceiling.get(now, func() (int64, bool) { return g.readCeiling(resident) }); ok {
-		m.Room = min(m.Room, ceiling-m.Used)
+	rest := foreign + rt.nonHeap()
+	l := Level{Used: rest + int64(swell*float64(held)), Proven: rest + int64(swell*float64(live))}
+	if l.Bounded = min(bound, rt.limit) != unlimited; l.Bounded {
+		most := foreign + min(bound-foreign, rt.limit)
+		l.Room = most - l.Used
+		l.Free = min(int64(float64(l.Room)/swell), most-rest-rt.objects)
 	}
-	return m, m.Room != unlimited
+	return l
+}
+
+// held estimates the heap that is still in use. The live heap is only known as of the latest
+// collection, so what has been allocated since counts too, once it is more than was garbage then.
+func (g *memoryGauge) held(rt runtimeStats) int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if rt.cycles > g.last.cycles {
+		g.garbage = max(min(g.last.goal, rt.goal)-rt.live, 0)
+		if g.last.total == 0 { // the first reading
+			g.garbage = max(rt.objects-rt.live, 0)
+		}
+	}
+	if rt.cycles >= g.last.cycles {
+		g.last = rt
+	}
+	return max(rt.live, rt.objects-g.garbage)
 }

@@ -2,78 +2,96 @@ package sensor
 
 import "testing"
 
-func fixedCeiling(ceiling int64) *gauge {
-	return &gauge{readCeiling: func(int64) (int64, bool) { return ceiling, ceiling != 0 }}
+func gaugeOf(resident, ceiling int64) *memoryGauge {
+	return &memoryGauge{
+		readResident: func() (int64, bool) { return resident, resident != 0 },
+		readCeiling:  func(int64) (int64, bool) { return ceiling, ceiling != 0 },
+	}
 }
 
-func TestGauge(t *testing.T) {
-	// 20 outside the heap, and 150 of objects on their way to 210.
-	base := runtimeMemory{
-		total: 1000, released: 530, idle: 300, objects: 150,
-		live: 100, stacks: 6, globals: 4, goal: 210, percent: 100, limit: unlimited,
-	}
+// heap has 20 outside it, and 150 of objects on their way to 200.
+var heap = runtimeStats{
+	total: 1000, released: 530, idle: 300, objects: 150,
+	live: 100, goal: 200, percent: 100, limit: unlimited, cycles: 1,
+}
+
+func TestMemoryGauge(t *testing.T) {
 	for _, c := range []struct {
 		name                     string
-		change                   func(*runtimeMemory)
+		change                   func(*runtimeStats)
 		resident, limit, ceiling int64
-		want                     Memory
+		used, room, free         int64
 	}{
-		{name: "no bound", want: Memory{230, unlimited}},
-		{name: "negative limit is none", limit: -1, want: Memory{230, unlimited}},
-		{name: "limit", limit: 500, ceiling: 900, want: Memory{230, 270}},
-		{name: "past the limit", limit: 200, want: Memory{230, -30}},
-		{name: "ceiling", limit: 500, ceiling: 400, want: Memory{230, 170}},
-		{name: "idle pages are not used", resident: 470, limit: 500, want: Memory{230, 270}},
-		{name: "memory outside Go", resident: 700, limit: 500, want: Memory{400, 100}},
+		{name: "no bound", used: 220},
+		{name: "negative limit is none", limit: -1, used: 220},
+		{name: "limit", limit: 500, ceiling: 900, used: 220, room: 280, free: 140},
+		{name: "past the limit", limit: 200, used: 220, room: -20, free: -10},
+		{name: "ceiling", limit: 500, ceiling: 400, used: 220, room: 180, free: 90},
+		{name: "idle pages are not used", resident: 470, limit: 500, used: 220, room: 280, free: 140},
+		{name: "memory outside Go", resident: 700, limit: 500, used: 450, room: 50, free: 25},
 		{
-			name: "heap past its goal", limit: 500, want: Memory{270, 230},
-			change: func(r *runtimeMemory) { r.objects, r.idle = 250, 200 },
+			name: "GOGC off", limit: 500, used: 170, room: 330, free: 330,
+			change: func(r *runtimeStats) { r.percent, r.goal = -1, 1<<62 },
 		},
 		{
-			name: "GOGC off", limit: 500, want: Memory{170, 330},
-			change: func(r *runtimeMemory) { r.percent, r.goal = -1, 1<<62 },
+			name: "GOMEMLIMIT leaves garbage out", ceiling: 900, used: 120, room: 108, free: 58,
+			change: func(r *runtimeStats) { r.limit = 228 },
 		},
 		{
-			name: "GOMEMLIMIT far off", want: Memory{230, 880},
-			change: func(r *runtimeMemory) { r.limit = 1000 },
+			name: "GOMEMLIMIT above the ceiling", ceiling: 400, used: 220, room: 180, free: 90,
+			change: func(r *runtimeStats) { r.limit = 1000 },
 		},
 		{
-			name: "GOMEMLIMIT sets the goal", want: Memory{170, 108},
-			change: func(r *runtimeMemory) { r.limit, r.goal = 228, 205 },
-		},
-		{
-			name: "GOMEMLIMIT of zero", want: Memory{170, -120},
-			change: func(r *runtimeMemory) { r.limit, r.goal = 0, 100 },
+			name: "GOMEMLIMIT of zero", used: 120, room: -120, free: -170,
+			change: func(r *runtimeStats) { r.limit = 0 },
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			rt := base
+			rt := heap
 			if c.change != nil {
 				c.change(&rt)
 			}
-			got, ok := fixedCeiling(c.ceiling).read(0, rt, c.resident, c.limit)
-			if got != c.want || ok != (c.want.Room != unlimited) {
-				t.Errorf("got %+v, %v, want %+v", got, ok, c.want)
+			want := Level{Used: c.used, Proven: c.used, Room: c.room, Free: c.free, Bounded: c.room != 0}
+			if got := gaugeOf(c.resident, c.ceiling).read(0, rt, c.limit); got != want {
+				t.Errorf("got %+v, want %+v", got, want)
 			}
 		})
 	}
 }
 
-func TestGaugeSeesOwnGrowthBetweenReadings(t *testing.T) {
-	available := int64(1000)
-	g := gauge{
-		ceiling:     cache[int64]{ttl: ceilingTTL},
-		readCeiling: func(own int64) (int64, bool) { return own + available, true },
+func TestGrowthShowsBeforeACollectionAndGarbageDoesNot(t *testing.T) {
+	g, rt := gaugeOf(0, 0), heap
+	rt.limit = 1000
+	for _, step := range []struct{ cycles, objects, used, proven int64 }{
+		{1, 150, 120, 120},
+		{2, 100, 120, 120}, // a collection freed 100
+		{2, 200, 120, 120}, // so as much again is likely to be garbage
+		{2, 260, 180, 120},
+	} {
+		rt.idle += rt.objects - step.objects
+		rt.cycles, rt.objects = step.cycles, step.objects
+		if got := g.read(0, rt, 0); got.Used != step.used || got.Proven != step.proven {
+			t.Errorf("at %+v got %+v", step, got)
+		}
 	}
-	rt := runtimeMemory{limit: unlimited}
-	if m, _ := g.read(0, rt, 100, 0); m.Room != 1000 {
+}
+
+func TestGaugeSeesOwnGrowthBetweenReadings(t *testing.T) {
+	resident, available := int64(100), int64(1000)
+	g := memoryGauge{
+		ceiling:      cache[int64]{ttl: ceilingTTL},
+		readResident: func() (int64, bool) { return resident, true },
+		readCeiling:  func(own int64) (int64, bool) { return own + available, true },
+	}
+	rt := runtimeStats{limit: unlimited}
+	if m := g.read(0, rt, 0); m.Room != 1000 {
 		t.Errorf("Room = %d at first, want 1000", m.Room)
 	}
-	available -= 300 + 50 // taken by this process, and by another
-	if m, _ := g.read(ceilingTTL-1, rt, 400, 0); m.Room != 700 {
+	resident, available = resident+300, available-300-50 // another process has taken 50
+	if m := g.read(ceilingTTL-1, rt, 0); m.Room != 700 {
 		t.Errorf("Room = %d from the cache, want 700", m.Room)
 	}
-	if m, _ := g.read(ceilingTTL, rt, 400, 0); m.Room != 650 {
+	if m := g.read(ceilingTTL, rt, 0); m.Room != 650 {
 		t.Errorf("Room = %d when read again, want 650", m.Room)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"strings"
 	"sync"
 	"time"
 )
@@ -53,6 +54,21 @@ func (p *procFS) memoryCeiling(own int64) (int64, bool) {
 		ceiling = min(ceiling, g.memoryCeiling(p.root, own))
 	}
 	return ceiling, ceiling != unlimited
+}
+
+// threadCeiling returns the threads that RLIMIT_NPROC and the cgroups would let this process
+// reach, given that it has own. The first also counts the user's other processes, which are not seen.
+func (p *procFS) threadCeiling(own int64) int64 {
+	_, limits, _ := strings.Cut(text(p.root, "proc/self/limits"), "Max processes")
+	soft, _, _ := strings.Cut(strings.TrimSpace(limits), " ")
+	ceiling := bound(soft)
+	for _, g := range p.cgroups().pids {
+		if most, ok := number(g.read(p.root, "pids.max")); ok {
+			current, _ := number(g.read(p.root, "pids.current"))
+			ceiling = min(ceiling, most-max(current-own, 0))
+		}
+	}
+	return ceiling
 }
 
 // residentMemory returns the process's resident memory that no file backs. The

@@ -187,3 +187,19 @@ func FuzzReadings(f *testing.F) {
 		}
 	})
 }
+
+func TestThreadCeiling(t *testing.T) {
+	const limits = "Max stack size  8388608  unlimited  bytes\nMax processes  500  900  processes\n"
+	for want, f := range map[int64]files{
+		unlimited: {"proc/self/limits": "Max processes  unlimited  unlimited  processes\n"},
+		500:       {"proc/self/limits": limits},
+		280: {
+			"proc/self/limits": limits, "proc/self/cgroup": "0::/a/b\n", "proc/self/mountinfo": v2Mount,
+			"cg/a/b/pids.max": "max\n", "cg/a/pids.max": "300\n", "cg/a/pids.current": "120\n",
+		},
+	} {
+		if got := f.procFS().threadCeiling(own); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+	}
+}

@@ -51,6 +51,9 @@ func touched(size int) []byte {
 	return b
 }
 
+// heapUsed leaves out the memory of the race detector.
+func heapUsed() int64 { return gaugeOf(0, 0).read(0, readRuntime(), 0).Used }
+
 func TestUsedFollowsTheHeap(t *testing.T) {
 	for _, c := range []struct {
 		gogc     int
@@ -58,15 +61,15 @@ func TestUsedFollowsTheHeap(t *testing.T) {
 	}{{100, 120 * mib, 160 * mib}, {-1, 60 * mib, 96 * mib}} {
 		old := debug.SetGCPercent(c.gogc)
 		debug.FreeOSMemory()
-		before := readRuntime().expected()
+		before := heapUsed()
 		block := touched(64 * mib)
 		runtime.GC()
-		during := readRuntime().expected()
+		during := heapUsed()
 		resident, _ := residentMemory()
-		m, _ := ReadMemory(32 * mib)
+		m := ReadLevels(32 * mib).Memory
 		runtime.KeepAlive(block)
 		runtime.GC()
-		after := readRuntime().expected()
+		after := heapUsed()
 		debug.SetGCPercent(old)
 
 		if grown := during - before; grown < c.min || grown > c.max {
@@ -85,16 +88,36 @@ func TestRoomFollowsGOMEMLIMIT(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(48 * mib))
 	block := touched(32 * mib)
 	runtime.GC()
-	if m, ok := ReadMemory(0); !ok || m.Room > 16*mib {
-		t.Errorf("holding 32 MiB under 48: %+v, %v", m, ok)
+	if m := ReadLevels(0).Memory; !m.Bounded || m.Room > 16*mib {
+		t.Errorf("holding 32 MiB under 48: %+v", m)
 	}
 	runtime.KeepAlive(block)
 }
 
+func TestCollectActsOnlyIfTheRuntimeHasNot(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	collect := func() (cycles int64) {
+		collector.restEnd = 0
+		before := readRuntime().cycles
+		synctest.Test(t, func(*testing.T) { Collect() }) // which waits for its goroutine
+		return readRuntime().cycles - before
+	}
+	runtime.GC()
+	if first, second := collect(), collect(); first != 0 || second != 1 {
+		t.Errorf("%d collections came just after one, and then %d", first, second)
+	}
+}
+
+func TestThreadsAreBoundedByTheRuntime(t *testing.T) {
+	if l := ReadLevels(0).Threads; !l.Bounded || l.Room <= 0 || l.Used+l.Room >= 10_000 {
+		t.Errorf("got %+v", l)
+	}
+}
+
 func TestReadingsInAndOutOfBubbles(t *testing.T) {
 	read := func() {
-		if m, ok := ReadMemory(0); !ok || m.Used <= 0 || Cores() <= 0 {
-			t.Errorf("got %+v, %v and %v cores", m, ok, Cores())
+		if m := ReadLevels(0).Memory; !m.Bounded || m.Used <= 0 || Cores() <= 0 {
+			t.Errorf("got %+v and %v cores", m, Cores())
 		}
 	}
 	var wg sync.WaitGroup
@@ -117,9 +140,9 @@ func BenchmarkCores(b *testing.B) {
 	}
 }
 
-func BenchmarkReadMemory(b *testing.B) {
+func BenchmarkReadLevels(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		ReadMemory(0)
+		ReadLevels(0)
 	}
 }

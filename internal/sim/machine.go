@@ -1,6 +1,10 @@
 package sim
 
-import "time"
+import (
+	"time"
+
+	"github.com/flyball-go/flyball/internal/governor"
+)
 
 // A Machine is where the clients run. They share it as one process.
 type Machine struct {
@@ -9,10 +13,11 @@ type Machine struct {
 	Memory int64   // the limit in bytes; 0 for none
 	Peak   int64   // the most bytes ever used
 
-	cpu            Shared
-	busy           float64 // nanoseconds of CPU time
-	counted        time.Duration
-	live, reserved int64
+	cpu     Shared
+	busy    float64 // nanoseconds of CPU time
+	counted time.Duration
+	live    int64
+	claims  governor.Claim
 }
 
 // idleMemory is what the process uses with no task running.
@@ -67,7 +72,16 @@ func (s sensors) Memory() (used, room int64, ok bool) {
 	return used, s.Machine.Memory - used, s.Machine.Memory > 0
 }
 
-func (s sensors) Reserve(bytes int64) int64 {
-	s.Machine.reserved += bytes
-	return s.Machine.reserved
+func (s sensors) Levels() (levels [governor.Resources]governor.Level) {
+	used, room, ok := s.Memory()
+	levels[governor.Memory] = governor.Level{Used: used, Proven: used, Room: room, Free: room, Bounded: ok}
+	return levels
 }
+
+func (s sensors) Reserve(_ governor.Resource, c governor.Claim) governor.Claim {
+	s.Machine.claims.Tasks += c.Tasks
+	s.Machine.claims.Promised += c.Promised
+	return s.Machine.claims
+}
+
+func (sensors) Collect() {}
