@@ -27,20 +27,20 @@ func (p process) CPU() (time.Duration, float64, bool) {
 	return used, sensor.Cores(), ok
 }
 
-func (p process) Levels() (levels [governor.Resources]governor.Level) {
+func (p process) Levels() (levels [governor.Resources]governor.Level, queued int) {
 	if p.fake || p.light {
 		if p.memoryLimit > 0 {
 			m, _ := sensor.ReadMemory(p.memoryLimit)
 			levels[governor.Memory] = governor.Level(m)
 		}
-		return levels
+		return levels, 0
 	}
 	l := sensor.ReadLevels(p.memoryLimit)
 	return [...]governor.Level{
 		governor.Memory:      governor.Level(l.Memory),
 		governor.Descriptors: governor.Level(l.Descriptors),
 		governor.Threads:     governor.Level(l.Threads),
-	}
+	}, l.Queued
 }
 
 func (p process) Memory() (used, room int64, ok bool) {

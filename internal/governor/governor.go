@@ -278,7 +278,7 @@ func (g *Governor) Tick(now time.Duration) {
 // stall lasts, so that waiting costs next to nothing.
 func (g *Governor) Wake(now time.Duration) time.Duration {
 	wait := max(time.Millisecond, min((now-g.began)/2, g.patrol()), (now-g.progress)/4)
-	if at := g.guard.lookAt(); g.guard.isUnsure() && at > now {
+	if at := g.guard.lookAt(); g.guard.isUnsure(g.running) && at > now {
 		wait = min(wait, at-now)
 	}
 	if g.Insistent {

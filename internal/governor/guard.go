@@ -47,6 +47,7 @@ type guard struct {
 	trips           int
 
 	unseen, bears       int // running tasks that began after the last look, and how many there may be
+	queued, behind      int // goroutines waiting to run, and the earlier tasks that may be among them
 	looks               int
 	glanceEnd, stareEnd time.Duration
 	isReserving         bool
@@ -111,10 +112,19 @@ func (g *guard) isStale(now time.Duration, limit int) bool {
 }
 
 // admits reports whether one more task may join those running.
-func (g *guard) admits(running int) bool { return running < g.ceiling && g.unseen < g.bears }
+func (g *guard) admits(running int) bool { return running < g.ceiling && g.doubted(running) < g.bears }
 
 // isUnsure reports whether no more tasks may start until a look.
-func (g *guard) isUnsure() bool { return g.unseen > 0 && g.unseen >= g.bears }
+func (g *guard) isUnsure(running int) bool { return g.doubted(running) >= max(g.bears, 1) }
+
+// doubted is the tasks that may have yet to show what they take. Waiting for those that are
+// behind idles no core, but other goroutines may be what fills them, so the guess is exempt.
+func (g *guard) doubted(running int) int {
+	if running < guess {
+		return g.unseen
+	}
+	return g.unseen + g.behind
+}
 
 // read takes fresh readings, and finds the ceiling.
 func (g *guard) read(now time.Duration, running int) {
@@ -123,7 +133,7 @@ func (g *guard) read(now time.Duration, running int) {
 	g.readAt, g.most, g.trip.most = now, running, max(g.trip.most, most)
 	var levels [Resources]Level
 	if g.host == nil {
-		levels = g.sensors.Levels()
+		levels, g.queued = g.sensors.Levels()
 	}
 	for r := range Resources {
 		f := &g.forecasts[r]
@@ -214,7 +224,7 @@ func (g *guard) lookAt() time.Duration { return max(g.glanceEnd, g.stareEnd) }
 func (g *guard) look(now time.Duration, running int) {
 	g.read(now, running)
 	if now >= g.stareEnd {
-		g.unseen = 0
+		g.unseen, g.behind, g.glanceEnd = 0, min(g.unseen+g.behind, g.queued, running), now+glance
 		g.looks++
 	}
 }

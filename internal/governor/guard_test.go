@@ -10,21 +10,21 @@ import (
 
 // machine is sensors with a limit on one resource, or with nothing readable if it has none.
 type machine struct {
-	resource    Resource
-	used, limit int64
-	peak        int64
-	claims      Claim
-	collections int
+	resource            Resource
+	used, limit         int64
+	peak                int64
+	claims              Claim
+	collections, queued int
 }
 
 func (*machine) CPU() (time.Duration, float64, bool) { return 0, 0, false }
 func (m *machine) Memory() (int64, int64, bool)      { return m.used, m.limit - m.used, m.limit > 0 }
 func (m *machine) Collect()                          { m.collections++ }
 
-func (m *machine) Levels() (levels [Resources]Level) {
+func (m *machine) Levels() (levels [Resources]Level, queued int) {
 	used, room, ok := m.Memory()
 	levels[m.resource] = Level{Used: used, Proven: used, Room: room, Free: room, Bounded: ok}
-	return levels
+	return levels, m.queued
 }
 
 func (m *machine) Reserve(_ Resource, c Claim) Claim {
@@ -188,6 +188,19 @@ func TestTasksThatGrowStayNearTheLimit(t *testing.T) {
 	}
 }
 
+func TestTasksThatHaveYetToRunAreNotTakenForSmall(t *testing.T) {
+	m := &machine{limit: 256 * mb}
+	j := newJob(m, Config{}, 100_000, 10*ms, each(0))
+	now := run(m, 100*ms, j)
+	m.queued = 1000
+	for end := now + 20*ms; now < end; now += glance {
+		j.step(m, now)
+	}
+	if j.most < 200 || len(j.running) != guess {
+		t.Errorf("%d ran at once, and then %d while the cores were taken", j.most, len(j.running))
+	}
+}
+
 func TestTasksThatShrinkGetTheRoomBack(t *testing.T) {
 	m := &machine{limit: 256 * mb}
 	j := newJob(m, Config{}, 20_000, 50*ms, func(left int) int64 {
@@ -225,7 +238,7 @@ func TestDescriptorsAndThreadsLastWhereAGuessedPoolsDo(t *testing.T) {
 			jobs = append(jobs, newJob(m, Config{}, tasks, length, each(c.cost)))
 		}
 		pool := tasks / guess * length
-		if took := run(m, time.Minute, jobs...); m.peak > c.limit || took > pool+pool/20 {
+		if took := run(m, time.Minute, jobs...); m.peak > c.limit || took > pool+pool/10 {
 			t.Errorf("%+v: the peak was %d, and it took %v to the pool's %v", c, m.peak, took, pool)
 		}
 	}

@@ -31,7 +31,7 @@ func (g *Governor) fits() bool {
 
 // look lets the guard see what the latest tasks have taken, if it must and can.
 func (g *Governor) look(now time.Duration) {
-	if g.guard.isUnsure() && now >= g.guard.lookAt() {
+	if g.guard.isUnsure(g.running) && now >= g.guard.lookAt() {
 		g.guard.look(now, g.running)
 		g.enforce(false)
 	}

@@ -8,8 +8,8 @@ type Sensors interface {
 	// CPU returns the CPU time used so far, and the cores available.
 	CPU() (used time.Duration, cores float64, ok bool)
 
-	// Levels returns the state of each resource.
-	Levels() [Resources]Level
+	// Levels returns the state of each resource, and how many goroutines may be waiting to run.
+	Levels() (levels [Resources]Level, queued int)
 
 	// Memory returns the bytes in use and the room, as Levels has them.
 	Memory() (used, room int64, ok bool)

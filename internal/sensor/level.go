@@ -18,7 +18,10 @@ type Level struct {
 }
 
 // Levels are the readings of one moment.
-type Levels struct{ Memory, Descriptors, Threads Level }
+type Levels struct {
+	Memory, Descriptors, Threads Level
+	Queued                       int // goroutines that may be about to take more, once the runtime lets them run
+}
 
 // ReadLevels takes a few microseconds, since all that is slow to read is cached.
 // A positive memoryLimit is one more bound on the whole process's bytes.
@@ -28,6 +31,7 @@ func ReadLevels(memoryLimit int64) Levels {
 		Memory:      processMemory.read(now, rt, memoryLimit),
 		Descriptors: readDescriptors(now),
 		Threads:     readThreads(now, rt),
+		Queued:      rt.queued(),
 	}
 }
 

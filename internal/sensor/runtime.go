@@ -1,6 +1,7 @@
 package sensor
 
 import (
+	"math"
 	"runtime/metrics"
 	"sync"
 )
@@ -17,13 +18,23 @@ type runtimeStats struct {
 	limit    int64 // GOMEMLIMIT
 	cycles   int64 // collections so far
 
-	threads int64
-	blocked int64 // goroutines in system calls or C code
-	procs   int64 // GOMAXPROCS
+	threads  int64
+	blocked  int64 // goroutines in system calls or C code
+	runnable int64 // goroutines that wait for a core
+	procs    int64 // GOMAXPROCS
 }
 
 func (r runtimeStats) mapped() int64  { return r.total - r.released }
 func (r runtimeStats) nonHeap() int64 { return r.mapped() - r.idle - r.objects }
+
+// queued is the most goroutines that can be held up by the runtime: by a lack of cores, or
+// by a collector that has fallen behind and makes them wait to allocate.
+func (r runtimeStats) queued() int {
+	if r.objects > r.goal {
+		return math.MaxInt32
+	}
+	return int(r.runnable)
+}
 
 // The samples are shared because metrics.Read would move fresh ones to the heap.
 var (
@@ -40,6 +51,7 @@ var (
 		{Name: "/gc/cycles/total:gc-cycles"},
 		{Name: "/sched/threads/total:threads"},
 		{Name: "/sched/goroutines/not-in-go:goroutines"},
+		{Name: "/sched/goroutines/runnable:goroutines"},
 		{Name: "/sched/gomaxprocs:threads"},
 	}
 )
@@ -48,7 +60,7 @@ func readRuntime() runtimeStats {
 	r := runtimeStats{limit: unlimited}
 	fields := [len(samples)]*int64{
 		&r.total, &r.released, &r.idle, &r.objects, &r.live,
-		&r.goal, &r.percent, &r.limit, &r.cycles, &r.threads, &r.blocked, &r.procs,
+		&r.goal, &r.percent, &r.limit, &r.cycles, &r.threads, &r.blocked, &r.runnable, &r.procs,
 	}
 	samplesMu.Lock()
 	defer samplesMu.Unlock()

@@ -72,10 +72,10 @@ func (s sensors) Memory() (used, room int64, ok bool) {
 	return used, s.Machine.Memory - used, s.Machine.Memory > 0
 }
 
-func (s sensors) Levels() (levels [governor.Resources]governor.Level) {
+func (s sensors) Levels() (levels [governor.Resources]governor.Level, queued int) {
 	used, room, ok := s.Memory()
 	levels[governor.Memory] = governor.Level{Used: used, Proven: used, Room: room, Free: room, Bounded: ok}
-	return levels
+	return levels, 0
 }
 
 func (s sensors) Reserve(_ governor.Resource, c governor.Claim) governor.Claim {
