@@ -46,6 +46,10 @@ type Observation struct {
 	Done    int64         // items that have succeeded since the limiter began
 	Refused int           // attempts in this round that the other side was too busy for
 
+	// Exhausted reports that a task has just failed for want of file descriptors or of a
+	// database's connections. It is not tried again.
+	Exhausted bool
+
 	// Bound reports that the setting has just been holding work back. If so,
 	// the figures below leave out tasks that started with the limit far from
 	// full. They always leave out refusals, cancelled tasks and tasks that

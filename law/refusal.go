@@ -23,6 +23,9 @@ const (
 	// Less prefers the one that gets more through, however often it is refused.
 	refusalCost = 4
 
+	// When something runs out, one part in sparedPart of it is left for others. Fewer parts cost more speed.
+	sparedPart = 8
+
 	// A quota has moved if the rate that gets through changes by quotaChange. Estimates are then
 	// as young as after youngEpisodes. A smaller change takes noise for a new quota.
 	quotaChange   = 0.2
@@ -67,10 +70,12 @@ func (r *refusals) Decide(o Observation) (Decision, bool) {
 	switch {
 	case o.Refused > 0:
 		return r.refused(o), true
+	case o.Exhausted:
+		return r.failed(o, o.Running-o.Running/sparedPart, "something has run out"), true
 	case r.pacing:
 		return r.keepPace(o)
 	case r.failures.comeWithRise(o):
-		return r.failed(o), true
+		return r.failed(o, max(r.failures.safe, o.Limit-o.Ended.Failed), "tasks fail"), true
 	}
 	d, decided := r.searchUnderCeiling(o)
 	if decided {
@@ -86,15 +91,15 @@ func (r *refusals) searchUnderCeiling(o Observation) (Decision, bool) {
 	return r.search.decide(o, r.ceiling.within(o))
 }
 
-// failed takes back a slot for each failure. They are not retried, so pacing is not worth a try.
-func (r *refusals) failed(o Observation) Decision {
+// failed goes back to a limit that had no failures. They are not retried, so pacing is not worth a try.
+func (r *refusals) failed(o Observation, limit int, what string) Decision {
+	r.pacing = false
 	if o.Done-r.episode.done >= episodeGap {
 		r.episode = episode{began: o.Age, done: o.Done, admitted: o.Done}
 		r.episodes++
 	}
 	r.episode.refused += o.Ended.Failed
-	reason := fmt.Sprintf("tasks fail with %d in flight", o.Limit)
-	return r.ceiling.lower(o, &r.search, max(r.failures.safe, o.Limit-o.Ended.Failed), reason)
+	return r.ceiling.lower(o, &r.search, limit, fmt.Sprintf("%s with %d in flight", what, o.Limit))
 }
 
 func (r *refusals) keepPace(o Observation) (Decision, bool) {

@@ -286,6 +286,8 @@ func (e *engine) failed(c *chunk, r gate.Report) int {
 		if err = e.retry(s, tried, r); err == nil {
 			return s.hi
 		}
+	} else if r.Outcome == governor.Failed && r.Rise > 0 && !e.KeepGoing {
+		err = afterRise(err, r.Rise)
 	}
 	e.supply.ended(s, err)
 	return s.hi

@@ -82,3 +82,9 @@ func (e *engine) retry(s span, tried int, r gate.Report) error {
 	e.pool.Later(delay, func() { e.giveBack(s) })
 	return nil
 }
+
+// afterRise explains an error that may be a refusal with no mark.
+func afterRise(err error, inFlight int) error {
+	return fmt.Errorf("%w (flyball had just raised the tasks in flight to %d; if this error means that "+
+		"the other side is full, return it as flyball.Overloaded, or set flyball.WithMax)", err, inFlight)
+}

@@ -30,5 +30,5 @@ func Classify(err error) governor.Result {
 	if errors.Is(err, context.Canceled) {
 		return governor.Result{Outcome: governor.Cancelled}
 	}
-	return governor.Result{Outcome: governor.Failed}
+	return governor.Result{Outcome: governor.Failed, Exhausted: isExhaustion(err)}
 }

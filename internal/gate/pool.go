@@ -30,6 +30,7 @@ type Report struct {
 	Took    time.Duration
 	Age     time.Duration // of the pool
 	Probing bool          // it was refused under a limit that has now been lowered
+	Rise    int           // the tasks in flight as it started, if none has yet succeeded among so many; or 0
 	Roomy   bool          // memory would allow twice the tasks
 }
 
@@ -42,6 +43,7 @@ type Pool[T any] struct {
 	claim   claim
 	max     int
 	running int
+	proven  int           // the most tasks that one has met and succeeded, or the first limit
 	began   time.Duration // its first task
 	stopped bool
 	idle    chan struct{} // made by a waiter, closed when nothing is left
@@ -56,6 +58,7 @@ type Worker[T any] struct {
 	ticket Ticket
 	atSite site.Task
 	task   T
+	met    int // the pool's tasks in flight as it started
 	busy   bool
 }
 
@@ -185,6 +188,10 @@ func (p *Pool[T]) start(t Ticket) {
 		w.atSite = call.Start(p.gate.wallClock())
 	}
 	p.running++
+	w.met = p.running
+	if p.proven == 0 {
+		p.proven = p.gate.gov.Limit()
+	}
 	p.gate.setWant(&p.claim, p.want())
 	if p.free == nil {
 		go p.run(w)
@@ -221,7 +228,15 @@ func (p *Pool[T]) finish(w *Worker[T], r governor.Result, free *Worker[T]) {
 		call.End(p.gate.wallClock(), w.atSite, r, p.running+1)
 	}
 	probing := p.gate.end(w.ticket.slot, now, r)
-	p.work.Done(w.task, Report{r, took, now - p.began, probing, p.gate.gov.Roomy()})
+	report := Report{Result: r, Took: took, Age: now - p.began, Probing: probing, Roomy: p.gate.gov.Roomy()}
+	switch {
+	case w.met <= p.proven:
+	case r.Outcome == governor.Succeeded:
+		p.proven = w.met
+	default:
+		report.Rise = w.met
+	}
+	p.work.Done(w.task, report)
 	p.free = free
 	p.refresh(now)
 	p.free = nil

@@ -256,6 +256,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		g.pacer.served()
 		g.round.tallyOf(t, g.setting).add(t, took, items, lost, g.done-t.done)
 		g.round.ended++
+		g.round.exhausted = g.round.exhausted || r.Exhausted
 		if g.round.due(now, g.limit) {
 			g.consult(now)
 		}

@@ -13,6 +13,7 @@ type round struct {
 	full, slack tally // by whether the limit was nearly reached as they started
 	stale       tally // those that started under another setting
 	refused     int
+	exhausted   bool
 
 	busy      float64 // the time that tasks have spent in flight
 	busyUntil time.Duration
@@ -99,6 +100,9 @@ func (r *round) allEnded(now time.Duration) law.Ended {
 // due reports whether there is enough news to show the law.
 // Looks thin out as the round grows, so they cost little for each task.
 func (r *round) due(now time.Duration, limit int) bool {
+	if r.exhausted {
+		return true
+	}
 	news := r.ended - r.shown
 	failing := r.full.failed+r.slack.failed > 0 // a cap may be failing hundreds in a millisecond
 	return (now-r.began >= time.Millisecond || failing) && (news > r.shown/16 || r.ended == limit || now-r.shownAt > (now-r.began)/8)
@@ -106,7 +110,7 @@ func (r *round) due(now time.Duration, limit int) bool {
 
 func (r *round) observe(now time.Duration, bound bool) law.Observation {
 	r.shown, r.shownAt = r.ended, now
-	o := law.Observation{Elapsed: now - r.began, Ended: r.allEnded(now), Refused: r.refused, Bound: bound}
+	o := law.Observation{Elapsed: now - r.began, Ended: r.allEnded(now), Refused: r.refused, Exhausted: r.exhausted, Bound: bound}
 	s := r.full
 	if !bound {
 		s.merge(r.slack)

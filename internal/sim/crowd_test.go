@@ -110,3 +110,42 @@ func TestBystanders(t *testing.T) {
 		})
 	}
 }
+
+// Replicas that start at about one time each begin with the guess, and have never seen the server idle.
+func TestCrowdStart(t *testing.T) {
+	for name, c := range map[string]crowd{
+		"3":        {limiters: 3, load: 2},
+		"12":       {limiters: 12, load: 2.5},
+		"32":       {limiters: 32, load: 4},
+		"4 thrash": {limiters: 4, thrashes: true},
+	} {
+		holdsFor(t, 0.9, name, func(r run) {
+			k, d := r.count(8, 100), r.duration(20*ms, 200*ms)
+			times := []sim.Times{r.times(d), sim.LogNormal(d, r.between(0.1, 0.6)), sim.Exponential(d)}[r.seed/3%3]
+			var server sim.Station = &sim.Queue{Workers: k, Time: times}
+			if c.thrashes {
+				server, _ = r.thrasher(k, d)
+			}
+			w := sim.New(r.seed, server)
+			w.Skew = synchronised
+			gap := []time.Duration{d / 100, 5 * d}[r.IntN(2)]
+			for i := range c.limiters {
+				l := law.Knee()
+				if i == 0 || i == c.limiters-1 {
+					l = r.law()
+				}
+				w.Join(l, sim.Endless)
+				w.Run(r.duration(gap/2, 2*gap))
+			}
+			early := w.Run(250 * d)
+			w.Run(750 * d)
+			late := w.Run(250 * d)
+			r.atMost("at first, in flight over that of pools of 32", early.InFlight()/float64(max(2*k, 32*c.limiters)), 1)
+			if c.thrashes {
+				r.atLeast("then, total rate", late.Rate()/peak(k, d), 0.8)
+			} else {
+				r.atMost("then, in flight over the knee", late.InFlight()/max(float64(k), 2*float64(c.limiters)/c.load), c.load)
+			}
+		})
+	}
+}

@@ -58,10 +58,16 @@ func (c *Call) Decide(o law.Observation) (d law.Decision, decided bool) {
 		c.arrive(o)
 	}
 	c.joinOrLeave(o)
+	if s.ceiling.holds(o.Clock) {
+		o.Max = max(min(o.Max, s.ceiling.limit), o.Min)
+	}
 	if s.crowd != nil && c.weight > 0 {
 		d, decided = c.follow(o)
 	} else {
 		d, decided = c.search(o)
+	}
+	if decided && o.Exhausted {
+		s.ceiling = ceiling{d.Limit, o.Clock}
 	}
 	if decided && d.Limit != c.outcome.limit {
 		c.outcome.limit, c.outcome.total = d.Limit, d.Limit*max(s.calls, 1)
@@ -89,7 +95,7 @@ func (c *Call) joinOrLeave(o law.Observation) {
 	if c.own == nil && s.crowd != nil && s.crowd.isStuck(o.Quiet) {
 		c.isApart, s.crowd = true, nil // its tasks would never drain from that one
 	}
-	c.isApart = c.isApart || o.Refused > 0 || math.Abs(c.slower) > math.Log(unalike)
+	c.isApart = c.isApart || o.Refused > 0 || o.Exhausted || math.Abs(c.slower) > math.Log(unalike)
 	switch {
 	case c.isApart, !c.isBusy, o.Done > 0 && !o.Bound:
 		s.setWeight(c, 0)

@@ -104,3 +104,12 @@ func (o outcome) isSlowerThan(last outcome) bool {
 	}
 	return o.wave > law.Guess && o.trip.Seconds() > bound*last.trip.Seconds()
 }
+
+// A ceiling is the limit to which something that ran out brought a call down. That error may have
+// ended the call, so later ones do not try for more.
+type ceiling struct {
+	limit int
+	at    time.Duration
+}
+
+func (c ceiling) holds(now time.Duration) bool { return c.limit > 0 && now-c.at < forgetAfter }

@@ -45,6 +45,7 @@ type site struct {
 	mu       sync.Mutex
 	calls    int // that have tasks running or waiting
 	hint     hint
+	ceiling  ceiling
 	arrivals int
 	members  members
 	crowd    *crowd // nil unless the members are many

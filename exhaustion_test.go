@@ -1,0 +1,122 @@
+package flyball_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/flyball-go/flyball"
+)
+
+type sqlStateError string
+
+func (e sqlStateError) Error() string    { return "SQLSTATE " + string(e) }
+func (e sqlStateError) SQLState() string { return string(e) }
+
+// A cappedServer gives an error to each call that finds it full.
+type cappedServer struct {
+	room     int64
+	trip     time.Duration
+	err      error
+	inFlight atomic.Int64
+	calls    atomic.Int64
+	failed   atomic.Int64
+}
+
+func (s *cappedServer) call(context.Context, int) error {
+	s.calls.Add(1)
+	if s.inFlight.Add(1) > s.room {
+		s.inFlight.Add(-1)
+		s.failed.Add(1)
+		time.Sleep(s.trip / 50)
+		return s.err
+	}
+	defer s.inFlight.Add(-1)
+	time.Sleep(s.trip)
+	return nil
+}
+
+var exhaustions = []error{
+	&fs.PathError{Op: "open", Path: "a", Err: syscall.EMFILE},
+	fmt.Errorf("dial: %w", syscall.ENFILE),
+	fmt.Errorf("connect: %w", sqlStateError("53300")),
+}
+
+func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
+	for _, err := range append(exhaustions, errBoom) {
+		for _, room := range []int64{3, 10, 35, 100} {
+			for _, trip := range []time.Duration{5 * time.Millisecond, 200 * time.Millisecond} {
+				synctest.Test(t, func(t *testing.T) {
+					const items = 10_000
+					s, began := &cappedServer{room: room, trip: trip, err: err}, time.Now()
+					_ = flyball.ForEach(t.Context(), make([]int, items), s.call, flyball.ContinueOnError())
+					share := float64(items*trip) / float64(time.Since(began)) / float64(room)
+					if s.failed.Load() > items/100 || s.calls.Load() != items || share < 0.75 {
+						t.Errorf("%v at %d of %v: %d of %d calls failed, at %.2f of the best rate", err, room, trip, s.failed.Load(), s.calls.Load(), share)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestExhaustionCutsTheLimitAtOnce(t *testing.T) {
+	for _, err := range append(exhaustions, sqlStateError("23505")) {
+		synctest.Test(t, func(t *testing.T) {
+			l := flyball.NewLimiter()
+			permits := make([]flyball.Permit, 20)
+			for i := range permits {
+				permits[i], _ = l.Acquire(t.Context())
+			}
+			permits[19].Release(err)
+			wantCut := !errors.Is(err, sqlStateError("23505"))
+			if limit := l.Stats().Limit; limit < 20 != wantCut || flyball.IsOverloaded(err) {
+				t.Errorf("%v left the limit at %d", err, limit)
+			}
+		})
+	}
+}
+
+func TestAnErrorJustAfterARiseSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &cappedServer{room: 35, trip: 50 * time.Millisecond, err: errBoom}
+		err := flyball.ForEach(t.Context(), make([]int, 2000), s.call)
+		if !errors.Is(err, errBoom) || !strings.Contains(err.Error(), "Overloaded") || !strings.Contains(err.Error(), "WithMax") {
+			t.Errorf("got %v", err)
+		}
+		var calls atomic.Int64
+		err = flyball.ForEach(t.Context(), make([]int, 2000), func(context.Context, int) error {
+			time.Sleep(time.Millisecond)
+			if calls.Add(1) == 1500 {
+				return errBoom
+			}
+			return nil
+		}, flyball.WithMax(8))
+		if strings.Contains(err.Error(), "WithMax") {
+			t.Errorf("an error at a steady limit was %v", err)
+		}
+	})
+}
+
+func TestLaterCallsStayUnderACap(t *testing.T) {
+	for _, err := range exhaustions {
+		synctest.Test(t, func(t *testing.T) {
+			s, failures := &cappedServer{room: 35, trip: 50 * time.Millisecond, err: err}, 0
+			for range 20 {
+				if flyball.ForEach(t.Context(), make([]int, 500), s.call) != nil {
+					failures++
+				}
+			}
+			if failures > 1 {
+				t.Errorf("%d calls of 20 failed with %v", failures, err)
+			}
+		})
+	}
+}
