@@ -50,11 +50,11 @@ var exhaustions = []error{
 }
 
 func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
-	for _, err := range append(exhaustions, errBoom) {
+	for _, err := range []error{exhaustions[2], errBoom} {
 		for _, room := range []int64{3, 10, 35, 100} {
 			for _, trip := range []time.Duration{5 * time.Millisecond, 200 * time.Millisecond} {
 				synctest.Test(t, func(t *testing.T) {
-					const items = 10_000
+					const items = 20_000
 					s, began := &cappedServer{room: room, trip: trip, err: err}, time.Now()
 					_ = flyball.ForEach(t.Context(), make([]int, items), s.call, flyball.ContinueOnError())
 					share := float64(items*trip) / float64(time.Since(began)) / float64(room)

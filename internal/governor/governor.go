@@ -269,7 +269,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 func (g *Governor) Tick(now time.Duration) {
 	g.noteHeld(now)
 	g.consult(now)
-	if g.Insistent && g.waiting > 0 && g.stuck.check(now, g.progress, g.running) {
+	if g.Insistent && g.waiting > 0 && g.stuck.check(now, g.progress, g.Typical(), g.running) {
 		g.excused = g.running
 		g.insist(now)
 	}

@@ -7,6 +7,10 @@ import "time"
 // slow tasks for one.
 const stuckAfter = 100 * time.Millisecond
 
+// It also waits for stuckTrips times as long as tasks have been taking. Fewer piles more
+// work on a server that has slowed down.
+const stuckTrips = 8
+
 // stuck writes off tasks that may be waiting for tasks yet to start. They no
 // longer count against the limit, so the rest flow however long they last.
 //
@@ -21,8 +25,8 @@ type stuck struct {
 	passedAt time.Duration
 }
 
-func (s *stuck) check(now, progress time.Duration, running int) (isStuck bool) {
-	if running == 0 || now-progress < stuckAfter || s.stalls > 0 && now-s.at < stuckAfter {
+func (s *stuck) check(now, progress, typical time.Duration, running int) (isStuck bool) {
+	if running == 0 || now-progress < max(stuckAfter, stuckTrips*typical) || s.stalls > 0 && now-s.at < stuckAfter {
 		return false
 	}
 	s.burst, s.at = running, now

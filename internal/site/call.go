@@ -30,10 +30,11 @@ type Call struct {
 	own    *search // nil while it is in a crowd
 	hinted int     // the limit that it was advised to start from, or 0
 
-	isBusy  bool
-	isApart bool    // it has shown that it is unlike the crowd
-	slower  float64 // than the crowd, lately, as a logarithm
-	outcome outcome
+	isBusy   bool
+	isApart  bool          // it has shown that it is unlike the crowd
+	slower   float64       // than the crowd, lately, as a logarithm
+	quickest time.Duration // that its tasks have typically been
+	outcome  outcome
 
 	weight   float64 // among the site's members; 0 if it is not one
 	rounding float64 // of its share, from 0 to 1
@@ -96,17 +97,24 @@ func (c *Call) joinOrLeave(o law.Observation) {
 		c.isApart, s.crowd = true, nil // its tasks would never drain from that one
 	}
 	c.isApart = c.isApart || o.Refused > 0 || o.Exhausted || math.Abs(c.slower) > math.Log(unalike)
+	c.quickest = min(cmp.Or(c.quickest, o.Typical), o.Typical)
 	switch {
 	case c.isApart, !c.isBusy, o.Done > 0 && !o.Bound:
 		s.setWeight(c, 0)
 	case c.outcome.metKnee && s.crowd == nil:
-		s.setWeight(c, float64(c.outcome.limit))
+		s.setWeight(c, c.unqueued(o))
 		if s.members.count >= crowdSize {
-			s.crowd = newCrowd(o, s.members, c.sensors)
+			s.crowd = newCrowd(o.Clock, int(s.members.weight), o.Typical, governor.Config{Sensors: c.sensors, MaxSlowdown: o.MaxSlowdown})
 		}
 	case c.outcome.metKnee && c.weight == 0:
-		s.setWeight(c, float64(c.outcome.limit)*s.members.weight/float64(s.crowd.gov.Limit()))
+		s.setWeight(c, c.unqueued(o)*s.members.weight/float64(s.crowd.gov.Limit()))
 	}
+}
+
+// unqueued is the part of c's limit that is not queue, by Little's law. A crowd that began with the
+// queue would take it for the usual time.
+func (c *Call) unqueued(o law.Observation) float64 {
+	return max(float64(c.outcome.limit)*float64(c.quickest)/float64(max(o.Typical, 1)), 1)
 }
 
 // follow takes c's share of the crowd's limit.
@@ -127,7 +135,7 @@ func (c *Call) search(o law.Observation) (law.Decision, bool) {
 		c.own, c.hinted = newSearch(c.outcome.limit), 0
 	}
 	if o.Done == 0 {
-		c.advise(&o)
+		c.advise(o)
 	}
 	d, decided := c.own.Decide(o)
 	c.outcome.metKnee = c.outcome.metKnee || c.own.metKnee
@@ -135,14 +143,13 @@ func (c *Call) search(o law.Observation) (law.Decision, bool) {
 }
 
 // advise says where to start, for as long as no task has ended.
-func (c *Call) advise(o *law.Observation) {
+func (c *Call) advise(o law.Observation) {
+	c.own.start, c.own.trip = 0, 0
 	switch s := c.site; {
 	case c.hinted > 0 && o.Quiet <= unlikeTrips*s.hint.trip:
-		c.own.start, o.Typical = c.hinted, s.hint.trip // so that the usual wait is not taken for a stall
-	case s.calls >= crowdSize && o.Running+o.Waiting > law.Guess && !c.isApart:
+		c.own.start, c.own.trip = c.hinted, s.hint.trip
+	case s.calls >= crowdSize && (!o.Finite || o.Running+o.Waiting > law.Guess) && !c.isApart:
 		c.own.start = max(law.Guess/s.calls, 1)
-	default:
-		c.own.start = 0
 	}
 }
 
@@ -181,7 +188,7 @@ func (c *Call) End(clock time.Duration, t Task, r governor.Result, running int) 
 	case t.crowd != nil:
 		c.slower += (t.crowd.end(clock, t.task, r) - c.slower) / likenessTasks
 	case s.crowd != nil:
-		s.crowd.mixedUntil = clock
+		s.crowd = s.crowd.afterStray(clock)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
-	"github.com/flyball-go/flyball/law"
 )
 
 const (
@@ -33,10 +32,6 @@ const (
 type crowd struct {
 	gov     *governor.Governor
 	latency float64 // the mean logarithm of about the last round trip's tasks
-
-	// mixedUntil is when a member last ended a task that it had started before it joined. Until then
-	// the server had more than the governor knew of.
-	mixedUntil time.Duration
 }
 
 // members are the calls that are in a site's crowd, or would be if there were one.
@@ -62,15 +57,24 @@ func (s *site) setWeight(c *Call, weight float64) {
 	}
 }
 
-// newCrowd starts from the total that the members have reached.
-func newCrowd(o law.Observation, m members, sensors governor.Sensors) *crowd {
-	return &crowd{
-		latency: math.Log(float64(max(o.Typical, 1))),
-		gov: governor.New(o.Clock, governor.Config{
-			Law: newSearch(int(m.weight)), Min: m.count, Max: math.MaxInt32, Sensors: sensors, MaxSlowdown: o.MaxSlowdown,
-		}),
-	}
+// newCrowd starts a search from a total, for tasks that take about so long.
+func newCrowd(now time.Duration, total int, trip time.Duration, c governor.Config) *crowd {
+	search := newSearch(total)
+	search.trip = trip
+	c.Law, c.Min, c.Max = search, 1, math.MaxInt32
+	return &crowd{gov: governor.New(now, c), latency: math.Log(float64(max(trip, 1)))}
 }
+
+// afterStray returns the crowd to go on with, after a member has ended a task that it started before it
+// joined. The server had more than the governor knew of, so a search that has only just begun begins again.
+func (c *crowd) afterStray(now time.Duration) *crowd {
+	if succeeded, _, _ := c.gov.Counts(); succeeded > int64(c.gov.Limit()) {
+		return c
+	}
+	return newCrowd(now, c.gov.Limit(), c.trip(), c.gov.Config)
+}
+
+func (c *crowd) trip() time.Duration { return max(c.gov.Typical(), time.Duration(math.Exp(c.latency))) }
 
 // share is a member's limit. Members round at different points, so the shares add up to about the total.
 func (c *crowd) share(weight, rounding float64, m members) int {
@@ -88,7 +92,7 @@ func (c *crowd) tick(now time.Duration, m members) {
 func (c *crowd) end(now time.Duration, t governor.Task, r governor.Result) (slower float64) {
 	slower = math.Log(float64(max(t.Age(now), 1))) - c.latency
 	c.latency += slower / max(float64(c.gov.Running())/2, likenessTasks)
-	if r.Outcome == governor.Refused || now-t.Age(now) < c.mixedUntil { // a refusal is for the call's own law
+	if r.Outcome == governor.Refused { // which is for the call's own law
 		r = governor.Result{Outcome: governor.Cancelled}
 	}
 	c.gov.End(now, t, r)
@@ -96,6 +100,5 @@ func (c *crowd) end(now time.Duration, t governor.Task, r governor.Result) (slow
 }
 
 func (c *crowd) isStuck(quiet time.Duration) bool {
-	trip := c.gov.Typical()
-	return quiet > max(shortestStuck, stuckTrips*max(trip, time.Duration(math.Exp(c.latency))))
+	return quiet > max(shortestStuck, stuckTrips*c.trip())
 }

@@ -1,7 +1,9 @@
 package site
 
 import (
+	"cmp"
 	"math"
+	"time"
 
 	"github.com/flyball-go/flyball/law"
 )
@@ -13,8 +15,9 @@ const kneeSlowdown = 1.2
 // A search is the default law, told where to start and watched for what it finds.
 type search struct {
 	law     law.Law
-	start   int     // 0 for a cold start
-	lowest  float64 // latency of a round, as a logarithm
+	start   int           // 0 for a cold start
+	trip    time.Duration // expected of the first tasks, so that the wait for them is not taken for a stall
+	lowest  float64       // latency of a round, as a logarithm
 	metKnee bool
 }
 
@@ -23,7 +26,7 @@ func newSearch(start int) *search {
 }
 
 func (s *search) Decide(o law.Observation) (law.Decision, bool) {
-	o.Start = s.start
+	o.Start, o.Typical = s.start, cmp.Or(o.Typical, s.trip)
 	d, decided := s.law.Decide(o)
 	if !decided {
 		return d, false
