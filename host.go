@@ -23,8 +23,8 @@ type Host interface {
 	Memory() (used, perTask int64)
 }
 
-// WithHost has the limiter read h in place of this process's CPU and memory. The
-// host's Room then bounds the limit, as the memory guard otherwise does.
+// WithHost has the limiter read h in place of this process's own figures. The
+// host's Room then bounds the limit, as the guards otherwise do.
 func WithHost(h Host) Option {
 	return config.Require(h != nil, "needs a Host, not nil",
 		config.Tuning("WithHost", func(c *gate.Config) { c.Host = h }))

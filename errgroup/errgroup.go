@@ -8,20 +8,23 @@
 // A program that finishes with x/sync finishes with this, even if its tasks wait
 // for each other or never end. When no task has ended for 100 ms, the group assumes
 // that those running are waiting for one that is still queued, and doubles the number
-// running, past FLYBALL_LIMIT and the memory guard if it must. Very slow tasks look
-// just the same, so give those to [github.com/flyball-go/flyball.Group].
+// running, past FLYBALL_LIMIT if it must. Very slow tasks look just the same, so it does
+// that only as far as memory, file descriptors and threads have room. Past that it adds
+// about one task, or 2%, a second.
 //
 // One goroutine may run several functions in turn, so a function that calls
 // [runtime.LockOSThread] must unlock the thread, or end with [runtime.Goexit].
 package errgroup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
 
+	"github.com/flyball-go/flyball/internal/engine"
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/internal/site"
@@ -30,7 +33,9 @@ import (
 // A Group runs the subtasks of one task. The zero Group is ready to use, has no
 // ceiling, and cancels nothing on error.
 type Group struct {
+	ctx     context.Context // of WithContext, or nil
 	cancel  context.CancelCauseFunc
+	options engine.Settings
 	pending sync.WaitGroup
 	ceiling chan struct{} // holds a value for each queued or running task, under SetLimit
 
@@ -48,6 +53,7 @@ type Group struct {
 func WithContext(ctx context.Context) (*Group, context.Context) {
 	g := new(Group)
 	ctx, g.cancel = context.WithCancelCause(ctx)
+	g.ctx = ctx
 	return g, ctx
 }
 
@@ -76,7 +82,7 @@ func (g *Group) TryGo(f func() error) bool {
 func (g *Group) Wait() error {
 	g.pending.Wait()
 	if gate := g.gate.Load(); gate != nil {
-		gate.Settle(false)
+		gate.Settle(g.options.Shared == nil)
 	}
 	if g.cancel != nil {
 		g.cancel(g.err)
@@ -103,11 +109,19 @@ func (g *Group) add(f func() error) {
 		panic("errgroup: Go or TryGo was given a nil function")
 	}
 	g.pending.Add(1)
-	g.setUp.Do(func() {
-		g.gate.Store(gate.New(gate.Config{Site: site.Of(f), Insistent: true, Finite: true, Name: "errgroup"}))
-		g.pool = gate.NewPool(context.Background(), g.gate.Load(), math.MaxInt32, (*taskQueue)(g))
-	})
+	g.setUp.Do(func() { g.start(site.Of(f)) })
 	g.pool.Update(func() { g.queue = append(g.queue, f) })
+}
+
+// start makes the group's pool, for functions that are written at a site.
+func (g *Group) start(at site.ID) {
+	c, limiter := g.options.Gate, g.options.Shared
+	if limiter == nil {
+		c.Site, c.Name, c.Insistent, c.Finite = at, cmp.Or(c.Name, "errgroup"), true, true
+		limiter = gate.New(c)
+	}
+	g.gate.Store(limiter)
+	g.pool = gate.NewPool(cmp.Or(g.ctx, context.Background()), limiter, cmp.Or(c.Max, math.MaxInt32), (*taskQueue)(g))
 }
 
 // taskQueue is a Group as its pool sees it.

@@ -3,7 +3,7 @@ package governor
 import "math"
 
 const (
-	// A resource has run short when under one part in shortParts of it is left. Fewer
+	// A resource has run short when surely under one part in shortParts of it is left. Fewer
 	// parts stop sooner, and trip on the swings of tasks that fit.
 	shortParts = 32
 
@@ -57,7 +57,7 @@ func (f *forecast) cost() float64 { return max(f.measured(), f.belief) }
 func (f *forecast) observe(l Level, tasks, fresh int) (isSurprise bool) {
 	growth, wasShort := float64(l.Used-f.Used), f.isShort
 	f.Level, f.base = l, min(f.base, l.Used)
-	f.isShort = l.Free <= 0 || float64(l.Room) < f.total()/shortParts
+	f.isShort = l.Free <= 0 || float64(l.Room+l.Used-l.Proven) < f.total()/shortParts
 	noise := f.total() / noiseParts
 	isSurprise = float64(l.Used-f.base) > float64(tasks)*f.cost() && growth > float64(fresh)*f.cost()+noise
 	if wasShort && !f.isShort { // the tasks that used to fit are no guide to these

@@ -9,7 +9,7 @@ import (
 // A collection that was asked for is followed by a rest of restPerCollection times its length, and
 // at least shortestRest. Less of either finds freed memory sooner, for more of the process's CPU.
 const (
-	restPerCollection = 20
+	restPerCollection = 10
 	shortestRest      = 10 * time.Millisecond
 )
 

@@ -31,9 +31,9 @@ type memoryGauge struct {
 	// readCeiling finds it, given what the system now charges to the process.
 	readCeiling func(own int64) (int64, bool)
 
-	mu      sync.Mutex
-	last    runtimeStats
-	garbage int64 // what the latest collection freed
+	mu           sync.Mutex
+	cycles, goal int64 // at the last reading
+	garbage      int64 // what the latest collection freed
 }
 
 // read gives the room under the tightest of limit, GOMEMLIMIT, the limits of the process's
@@ -82,14 +82,11 @@ func (g *memoryGauge) read(now time.Duration, rt runtimeStats, limit int64) Leve
 func (g *memoryGauge) held(rt runtimeStats) int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if rt.cycles > g.last.cycles {
-		g.garbage = max(min(g.last.goal, rt.goal)-rt.live, 0)
-		if g.last.total == 0 { // the first reading
-			g.garbage = max(rt.objects-rt.live, 0)
-		}
+	if rt.cycles > g.cycles {
+		g.cycles, g.garbage = rt.cycles, max(g.goal, rt.objects)-rt.live
 	}
-	if rt.cycles >= g.last.cycles {
-		g.last = rt
+	if g.goal = rt.goal; rt.objects <= rt.goal { // it has been swept up, and no more is allowed
+		g.garbage = min(g.garbage, rt.goal-rt.live)
 	}
 	return max(rt.live, rt.objects-g.garbage)
 }
