@@ -28,10 +28,11 @@ const (
 	Exempt
 )
 
-// A Server is a pair of interceptors that run as many calls at once as pay, and
-// queue the rest. It lets a burst drain. When the queue keeps growing, calls wait
-// only about as long as one takes, and are then shed with Unavailable and a
-// grpc-retry-pushback-ms trailer.
+// A Server is a pair of interceptors that leave a server alone until they see overload:
+// calls that pile up and take ever longer, while no more of them end. They then limit the
+// methods that are being delayed, and queue the rest of their calls. They let a burst
+// drain. When the queue keeps growing, calls wait only briefly, and are then shed with
+// Unavailable and a grpc-retry-pushback-ms trailer.
 //
 // The zero value is ready to use. Set no field, and make no copy, after first use.
 type Server struct {
@@ -118,7 +119,7 @@ func (s *Server) admit(ctx context.Context, server *service.Server, method strin
 	if priority == Exempt {
 		return func(error) {}, nil
 	}
-	release, err = server.Admit(ctx, int(priority))
+	release, err = server.AdmitRequest(ctx, service.Request{Route: method, Priority: int(priority)})
 	if errors.Is(err, service.ErrShed) {
 		// This fails only if the call has ended.
 		_ = grpc.SetTrailer(ctx, metadata.Pairs(pushbackTrailer, strconv.FormatInt(service.RetryAfter.Milliseconds(), 10)))

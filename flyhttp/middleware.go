@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flyball-go/flyball"
@@ -23,9 +24,10 @@ const (
 	Exempt
 )
 
-// A Middleware runs as many requests at once as pay, and queues the rest. It lets
-// a burst drain. When the queue keeps growing, requests wait only about as long as
-// one takes, and are then shed with 503 and Retry-After.
+// A Middleware leaves a server alone until it sees overload: requests that pile up and
+// take ever longer, while no more of them end. It then limits the routes that are being
+// delayed, and queues the rest of their requests. It lets a burst drain. When the queue
+// keeps growing, requests wait only briefly, and are then shed with 503 and Retry-After.
 //
 // A request holds its slot until its handler returns, flushes or hijacks.
 //
@@ -44,6 +46,8 @@ type Middleware struct {
 	once   sync.Once
 	server *service.Server
 	err    error
+
+	preread atomic.Int64 // bytes of bodies
 }
 
 func (m *Middleware) setUp() *service.Server {
@@ -70,7 +74,11 @@ func (m *Middleware) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		release, err := server.Admit(r.Context(), int(priority))
+		var held int64
+		defer func() { m.preread.Add(-held) }()
+		release, err := server.AdmitRequest(r.Context(), service.Request{
+			Route: route(next, r), Priority: int(priority), BeforeWait: func() { held = preread(r, &m.preread) },
+		})
 		if err != nil {
 			w.Header().Set("Retry-After", strconv.Itoa(int(service.RetryAfter.Seconds())))
 			http.Error(w, service.ErrShed.Error(), http.StatusServiceUnavailable)

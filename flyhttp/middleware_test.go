@@ -65,14 +65,18 @@ func offer(t *testing.T, h http.Handler, path string, n int, gap time.Duration) 
 
 func TestOverloadIsShed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const k, n = 8, 12000
+		const k, n = 8, 6000
 		m := &flyhttp.Middleware{}
 		h := m.Wrap(workers(k, latency))
+		var first, firstShed []time.Duration
+		go func() { first, firstShed = offer(t, h, "/", 1200, latency/k/3) }()
+		time.Sleep(time.Second)
 		served, shed := offer(t, h, "/", n, latency/k/3)
+		synctest.Wait()
 		if p99 := served[len(served)*99/100]; len(served) < n/3*9/10 || p99 > 4*latency || shed[len(shed)/2] > 4*latency {
 			t.Errorf("served %d of a possible %d with a p99 of %v, and shed after %v", len(served), n/3, p99, shed[len(shed)/2])
 		}
-		if s := m.Stats()[0]; s.Refused != int64(len(shed)) || s.Succeeded != int64(len(served)) || s.InFlight+s.Waiting != 0 {
+		if s := m.Stats()[0]; s.Refused != int64(len(firstShed)+len(shed)) || s.Succeeded != int64(len(first)+len(served)) || s.InFlight+s.Waiting != 0 {
 			t.Errorf("%+v, after %d served and %d shed", s, len(served), len(shed))
 		}
 		time.Sleep(time.Second)

@@ -26,16 +26,30 @@ func (w *writer) release() {
 // withHijack returns w as a Hijacker only if it wraps one, since handlers ask that
 // to choose a protocol.
 func (w *writer) withHijack() http.ResponseWriter {
-	for inner := w.ResponseWriter; ; {
-		switch v := inner.(type) {
-		case http.Hijacker:
-			return hijacker{w}
-		case interface{ Unwrap() http.ResponseWriter }:
-			inner = v.Unwrap()
-		default:
-			return w
-		}
+	if _, ok := unwrapTo[http.Hijacker](w.ResponseWriter); ok {
+		return hijacker{w}
 	}
+	return w
+}
+
+// unwrapTo returns the outermost T among w and the writers that it wraps.
+func unwrapTo[T any](w http.ResponseWriter) (T, bool) {
+	for {
+		found, ok := w.(T)
+		outer, wraps := w.(interface{ Unwrap() http.ResponseWriter })
+		if ok || !wraps {
+			return found, ok
+		}
+		w = outer.Unwrap()
+	}
+}
+
+// CloseNotify is for frameworks, such as Gin, that take every writer to have it.
+func (w *writer) CloseNotify() <-chan bool {
+	if n, ok := unwrapTo[interface{ CloseNotify() <-chan bool }](w.ResponseWriter); ok {
+		return n.CloseNotify()
+	}
+	return nil // no word will ever come
 }
 
 // Unwrap serves [http.ResponseController].
