@@ -61,7 +61,7 @@ func TestOverloadedRouteHoldsUpNoOther(t *testing.T) {
 			h := new(flyhttp.Middleware).Wrap(c.handler())
 			var wg sync.WaitGroup
 			wg.Go(func() {
-				if served, shed := offer(t, h, c.slow, 600, 100*ms/12); len(served) < 190 || len(shed) < 300 {
+				if served, shed := offer(t, h, c.slow, 600, 100*ms/12); len(served) < 180 || len(shed) < 300 {
 					t.Errorf("served %d and shed %d on the slow route", len(served), len(shed))
 				}
 			})

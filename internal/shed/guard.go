@@ -53,10 +53,10 @@ type period struct {
 
 // Evidence is what closed a guard, until the limit is seen to have worked.
 type evidence struct {
-	general bool // it is of all the free routes together
-	turned time.Duration // when calls turned late
-	delay  time.Duration // how long they had taken since
-	last   []*call       // some of the last to start
+	general bool          // it is of all the free routes together
+	turned  time.Duration // when calls turned late
+	delay   time.Duration // how long they had taken since
+	last    []*call       // some of the last to start
 }
 
 // room is how many more calls may start on limited routes.

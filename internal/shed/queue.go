@@ -33,7 +33,7 @@ type queue struct {
 	levels   [3]level // lowest priority first
 	brief    time.Duration
 	reviewed time.Duration
-	lost     int  // calls that left unserved
+	lost     int // calls that left unserved
 }
 
 type level struct {

@@ -20,9 +20,9 @@ const (
 	// The first limit is firstShare of what the server seems to have room for, and from
 	// one shallowestCut to one deepestCut of the pile. A lower one idles more workers; a
 	// higher one may leave a queue, and so not show how long calls take with none.
-	firstShare = 0.75
+	firstShare    = 0.75
 	shallowestCut = 8
-	deepestCut = 32
+	deepestCut    = 32
 
 	// roughNoise is the error that will do for a round of the opening. Less makes that longer.
 	roughNoise = 0.25
@@ -53,18 +53,18 @@ type search struct {
 
 	best round
 	step float64 // negative for down
-	owed int // calls for which the best limit is to be held
+	owed int     // calls for which the best limit is to be held
 	won  bool    // the last trial did
 }
 
 // A round is the calls that havc *called under one limit.
 type round struct {
 	limit int
-	skip  int // ends to let pass first, while the last limit's effects wear off
+	skip  int     // ends to let pass first, while the last limit's effects wear off
 	doubt float64 // the spread of earlier rounds, since a few calls may be alike by chance
-	least int // calls to measure
+	least int     // calls to measure
 
-	busy int // slots, summed over the ends of calls
+	busy          int // slots, summed over the ends of calls
 	calls, failed int
 	took, squares float64 // seconds
 }

@@ -221,4 +221,3 @@ func countAbove(xs []float64, bar float64) (n float64) {
 	}
 	return n
 }
-
