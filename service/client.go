@@ -2,8 +2,8 @@ package service
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,32 +15,24 @@ import (
 )
 
 const (
-	// idleFor is how long an unused key keeps what it has learnt. It must exceed
-	// maxPause, or a server's request to be left alone could be forgotten.
+	// idleFor is how long an unused key keeps what it has learnt. With less, a
+	// program that calls now and then more often starts from cold.
 	idleFor = 5 * time.Minute
 
-	// maxIdle bounds the unused keys, at about 2 KiB each. With fewer, a crawler
+	// maxIdle bounds the unused keys, at about 3 KiB each. With fewer, a crawler
 	// that returns to a host more often starts it from cold.
 	maxIdle = 4096
 )
 
-// A Client is a limiter for each key. It has no goroutine or timer: keys that have
-// been idle for five minutes are dropped as others are used.
+// A Client is a limiter for each key. While idle it has no goroutine or timer: keys that
+// have been idle for five minutes are dropped as others are used.
 type Client struct {
 	config  gate.Config
 	retries int
 
 	mu   sync.Mutex
-	keys map[string]*entry
-	idle fifo.Queue[*entry] // longest unused first
-}
-
-type entry struct {
-	gate  *gate.Gate
-	key   string
-	users int // calls that wait for a slot or hold one
-	since time.Time
-	node  fifo.Node[*entry]
+	keys map[string]*peer
+	idle fifo.Queue[*peer] // longest unused first
 }
 
 // NewClient returns a Client. The options are those of [flyball.NewLimiter], for each
@@ -51,44 +43,38 @@ func NewClient(opts ...flyball.Option) (*Client, error) {
 		return nil, err
 	}
 	s.Gate.Light, s.Gate.Inner = true, true
-	return &Client{config: s.Gate, retries: s.Retries, keys: map[string]*entry{}}, nil
-}
-
-// newGate adds key to the name that the user gave.
-func newGate(c gate.Config, key string) *gate.Gate {
-	c.Name = strings.TrimSpace(c.Name + " " + key)
-	return gate.New(c)
+	return &Client{config: s.Gate, retries: s.Retries, keys: map[string]*peer{}}, nil
 }
 
 // use returns key's limiter, which is kept at least until leave.
-func (c *Client) use(key string) *entry {
+func (c *Client) use(key string) *peer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sweep()
-	e := c.keys[key]
-	if e == nil {
-		e = &entry{gate: newGate(c.config, key), key: key}
-		e.node.Value, c.keys[key] = e, e
+	p := c.keys[key]
+	if p == nil {
+		p = newPeer(c.config, key)
+		c.keys[key] = p
 	}
-	c.idle.Remove(&e.node)
-	e.users++
-	return e
+	c.idle.Remove(&p.node)
+	p.users++
+	return p
 }
 
-func (c *Client) leave(e *entry) {
+func (c *Client) leave(p *peer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.users--
-	if e.users == 0 {
-		e.since = time.Now()
-		c.idle.Push(&e.node)
+	p.users--
+	if p.users == 0 {
+		p.since = time.Now()
+		c.idle.Push(&p.node)
 	}
 }
 
 func (c *Client) sweep() {
-	for p := c.idle.First(); p != nil && (c.idle.Len() > maxIdle || time.Since(p.Value.since) > idleFor); p = c.idle.First() {
-		c.idle.Remove(p)
-		delete(c.keys, p.Value.key)
+	for n := c.idle.First(); n != nil && (c.idle.Len() > maxIdle || time.Since(n.Value.since) > idleFor); n = c.idle.First() {
+		c.idle.Remove(n)
+		delete(c.keys, n.Value.key)
 	}
 }
 
@@ -96,15 +82,12 @@ func (c *Client) sweep() {
 func (c *Client) Stats() []flyball.Stats {
 	c.mu.Lock()
 	c.sweep()
-	gates := make([]*gate.Gate, 0, len(c.keys))
-	for _, e := range c.keys {
-		gates = append(gates, e.gate)
-	}
+	peers := slices.Collect(maps.Values(c.keys))
 	c.mu.Unlock()
 
-	stats := make([]flyball.Stats, len(gates))
-	for i, g := range gates {
-		stats[i] = flyball.Stats(g.Stats())
+	stats := make([]flyball.Stats, 0, len(peers))
+	for _, p := range peers {
+		stats = append(stats, p.stats()...)
 	}
 	slices.SortFunc(stats, func(a, b flyball.Stats) int { return cmp.Compare(a.Name, b.Name) })
 	return stats

@@ -1,0 +1,102 @@
+package quota
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// usualRefill is the seconds in which an empty bucket is taken to fill until a server
+	// says. An error in it is made up for by the same error in the cost.
+	usualRefill = 60
+
+	// steepness is how many times over the gap between calls grows by a factor of e as a
+	// bucket empties. More leaves less of it unused, and less room for surprises.
+	steepness = 25
+
+	// Until a call's cost is measured, a bucket is taken to hold at least fewestCalls.
+	// Fewer slows the first calls to a bucket that others have drained.
+	fewestCalls = 20
+
+	// refillMemory is the weight that older readings keep in the rate of refill.
+	refillMemory = 0.95
+)
+
+// A bucket is a quota that comes back bit by bit.
+//
+// Calls are spaced more widely as it empties. Every client sees the same level and goes by
+// the same curve, so they settle at equal rates with no need to know of each other.
+type bucket struct {
+	size, level float64 // as the call seen found them
+	seen        Mark
+	cost        cost
+
+	missing, toFill float64 // sums over recent readings, the second in seconds
+}
+
+// refill is what comes back in a second.
+func (b *bucket) refill() float64 {
+	if b.toFill == 0 {
+		return b.size / usualRefill
+	}
+	return b.missing / b.toFill
+}
+
+func (b *bucket) read(r Reading, call Mark, _ time.Time) {
+	first := b.size == 0
+	b.size = max(b.size, r.Limit, r.Remaining, 1)
+	if r.Limit > r.Remaining && r.Reset > 0 {
+		b.missing = refillMemory*b.missing + r.Limit - r.Remaining
+		b.toFill = refillMemory*b.toFill + r.Reset.Seconds()
+	}
+	switch calls := call.Calls - b.seen.Calls; {
+	case first:
+		b.cost = guess(min((b.size-r.Remaining)/float64(calls), b.size/fewestCalls))
+	case calls <= 0:
+		return // overtaken by a later call's answer
+	default:
+		room := b.size - b.level + float64(calls-1)*b.cost.each()
+		refilled := min(b.refill()*call.Time.Sub(b.seen.Time).Seconds(), room)
+		b.cost.add(b.level+refilled-r.Remaining, calls)
+	}
+	b.level, b.seen = r.Remaining, call
+}
+
+func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
+	refill, each := b.refill(), min(b.cost.each(), b.size)
+	// An idle bucket stops filling, so only calls as recent as the one seen can have used its refill.
+	unseen := float64(latest.Calls-b.seen.Calls) * each
+	filled := b.level + refill*now.Sub(b.seen.Time).Seconds()
+	level := min(filled, b.size+refill*min(latest.Time.Sub(b.seen.Time).Seconds(), b.size/refill/2)) - unseen
+	spare := max(level, -b.size) - each
+	since := now.Sub(latest.Time).Seconds()
+
+	// The gap that is due shrinks as the bucket fills, so search for when it has passed.
+	fillTime := b.size / refill
+	isDue := func(wait float64) bool {
+		share := (spare + refill*wait) / b.size
+		return share >= 0 && since+wait+earliness >= fillTime*math.Exp(-steepness*share)
+	}
+	if isDue(0) {
+		return 0
+	}
+	early, late := 0.0, 3*fillTime
+	for late-early > earliness && late-early > late/1000 {
+		if middle := (early + late) / 2; isDue(middle) {
+			late = middle
+		} else {
+			early = middle
+		}
+	}
+	return seconds(late)
+}
+
+// earliness is the gap, in seconds, that is too short for a timer to be worth setting.
+const earliness = 1e-4
+
+func (b *bucket) leastWait(now time.Time) time.Duration { return b.wait(b.seen, now) }
+func (b *bucket) interval() time.Duration               { return seconds(b.cost.each() / b.refill()) }
+func (b *bucket) settle(Mark)                           {}
+
+// isLow allows for a call that costs several times the mean.
+func (b *bucket) isLow() bool { return b.level < max(b.size/10, min(4*b.cost.each(), b.size/2), 1) }

@@ -1,0 +1,154 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/flyball-go/flyball/internal/fifo"
+	"github.com/flyball-go/flyball/internal/gate"
+)
+
+const (
+	// A call is overdue once it has taken overdueTimes as long as a slow one usually does, and at
+	// least shortestLease. Less takes a rise of the limit for a stall; more holds quick calls up longer.
+	overdueTimes  = 5
+	shortestLease = 10 * time.Millisecond
+
+	// usualMemory is the calls over which the usual time is averaged.
+	usualMemory = 32
+
+	// At most firstExcused calls are excused at once, which is the pool that a person would guess.
+	// That doubles if no call ends for firstSilence, and again each time that the silence doubles.
+	// More, or sooner, clears more long polls, and adds to the load of a server that is swamped.
+	firstExcused = 32
+	firstSilence = time.Second
+)
+
+// A watch keeps calls that wait for something else, such as long polls and calls whose handlers
+// call back, from holding all of a server's slots. Once overdue they are excused: they count
+// towards WithMax but not the limit, and their time teaches the law nothing.
+type watch struct {
+	holders fifo.Queue[*Attempt] // that are not excused, oldest first
+	excused int
+	allowed int // more than firstExcused, after a silence
+	timer   *time.Timer
+
+	timed            int
+	usual, deviation float64 // of a call's time
+	wasPrompt        bool    // the latest call that was timed was not overdue
+	promptAt         time.Time
+	latest           int // the highest number of a call that has been answered
+	heardAt          time.Time
+}
+
+func (w *watch) lease() time.Duration {
+	return max(shortestLease, time.Duration(overdueTimes*(w.usual+2*w.deviation)))
+}
+
+// leave notes the end of a call, which may have had no answer.
+func (w *watch) leave(a *Attempt, answered bool, now time.Time) {
+	w.holders.Remove(&a.node)
+	if a.isExcused {
+		w.excused--
+	}
+	if w.excused == 0 {
+		w.allowed = 0
+	}
+	if !answered {
+		return
+	}
+	w.latest, w.heardAt = max(w.latest, a.number), now
+	took := now.Sub(a.began)
+	switch isPrompt := w.timed == 0 || took <= w.lease(); {
+	case isPrompt:
+		w.wasPrompt, w.promptAt = true, now
+	case w.wasPrompt || w.promptAt.Before(a.began):
+		w.wasPrompt, took = false, w.lease()
+	default:
+		return // long polls that end together count as one
+	}
+	w.timed++
+	weight := 1 / float64(min(w.timed, usualMemory))
+	w.usual += weight * (float64(took) - w.usual)
+	w.deviation += weight * (max(float64(took)-w.usual, w.usual-float64(took)) - w.deviation)
+}
+
+// review excuses the calls that are overdue, and returns how soon to look again.
+//
+// A call that a later one has overtaken is not just in the server's queue. If nothing is
+// answered at all, the slots may be held by calls that wait for those in our own.
+func (w *watch) review(now time.Time) time.Duration {
+	lease := w.lease()
+	for n := w.holders.First(); n != nil; n = w.holders.First() {
+		a := n.Value
+		silence := now.Sub(w.heardAt)
+		if w.excused == 0 {
+			silence = min(silence, now.Sub(a.began))
+			if silence >= lease {
+				w.heardAt = now.Add(-silence) // idle time is no silence
+			}
+		}
+		if w.excused >= max(w.allowed, firstExcused) {
+			if silence < max(lease, firstSilence*time.Duration(w.excused/firstExcused)) {
+				return max(lease, silence/4)
+			}
+			w.allowed = 2 * w.excused
+		}
+		age := now.Sub(a.began)
+		if isOvertaken := a.number < w.latest; silence < lease && (!isOvertaken || age < lease) {
+			if isOvertaken {
+				return lease - age
+			}
+			return lease - silence
+		}
+		w.holders.Remove(n)
+		w.excused++
+		a.isExcused = true
+		gate.Away(a.ticket.Lend(context.Background())) // for good
+	}
+	return lease
+}
+
+// lender returns a call whose slot one in s may borrow, or nil. A route that holds most of the
+// slots and has not been seen to answer promptly must not shut out the others, even briefly.
+func (p *peer) lender(s scope) *Attempt {
+	first := p.watch.holders.First()
+	if first == nil || first.Value.call.scope == s || p.witness.hasServed(first.Value.call.scope) {
+		return nil
+	}
+	var hogs []*Attempt
+	for n := first; n != nil && len(hogs) < firstExcused; n = n.Next() {
+		if n.Value.call.scope == first.Value.call.scope {
+			hogs = append(hogs, n.Value)
+		} else if n.Value.call.scope != s {
+			return nil
+		}
+	}
+	if len(hogs) < 2 {
+		return nil
+	}
+	p.loans++
+	return hogs[p.loans%len(hogs)]
+}
+
+// reviewHolders keeps the watch while calls wait for slots, and only then. It needs the lock.
+func (p *peer) reviewHolders() {
+	w := &p.watch
+	if p.waiters.Len() == 0 || w.timed == 0 || w.holders.Len() == 0 {
+		if w.timer != nil {
+			w.timer.Stop()
+			w.timer = nil
+		}
+		return
+	}
+	again := w.review(time.Now())
+	if w.timer != nil {
+		w.timer.Reset(again)
+		return
+	}
+	w.timer = time.AfterFunc(again, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.reviewHolders()
+	})
+}
