@@ -3,10 +3,13 @@ package flygrpc
 import (
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -15,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/service"
 )
 
 // errFailed tells a limiter of a call that went wrong. No caller sees it.
@@ -25,20 +29,30 @@ func classify(err error, trailer metadata.MD) error {
 	if err == nil || errors.Is(err, io.EOF) {
 		return nil
 	}
-	if wait, ok := pushbackWait(trailer); ok {
+	s := status.Convert(err)
+	wait, hasWait := pushbackWait(trailer)
+	if !hasWait {
+		wait, hasWait = retryDelay(s)
+	}
+	switch code := s.Code(); {
+	case code == codes.ResourceExhausted && tooLarge(s.Message()):
+		return errFailed
+	case code == codes.ResourceExhausted:
+		return service.OverQuota(errFailed, wait)
+	case hasWait, code == codes.Unavailable, code == codes.DeadlineExceeded:
 		return flyball.OverloadedFor(errFailed, wait)
 	}
-	switch s := status.Convert(err); s.Code() {
-	case codes.ResourceExhausted:
-		if tooLarge(s.Message()) {
-			return errFailed
+	return outcome(err)
+}
+
+// retryDelay reads google.rpc.RetryInfo.
+func retryDelay(s *status.Status) (time.Duration, bool) {
+	for _, detail := range s.Details() {
+		if info, ok := detail.(*errdetails.RetryInfo); ok && info.GetRetryDelay().IsValid() {
+			return info.GetRetryDelay().AsDuration(), true
 		}
-		return flyball.Overloaded(errFailed)
-	case codes.Unavailable, codes.DeadlineExceeded:
-		return flyball.Overloaded(errFailed)
-	default:
-		return outcome(err)
 	}
+	return 0, false
 }
 
 // outcome counts an answer such as NotFound as work done.
@@ -51,11 +65,20 @@ func outcome(err error) error {
 	}
 }
 
-// tooLarge knows gRPC's own words for a message over a limit, which has no code to itself.
+// tooLargeWords are those of gRPC's implementations for a message over a limit, which has no code to itself.
+var tooLargeWords = []string{"larger than max", "larger than configured max", "too large", "exceeds maximum size", "exceeds the maximum configured"}
+
 func tooLarge(message string) bool {
 	message = strings.ToLower(message)
 	return strings.Contains(message, "message") &&
-		(strings.Contains(message, "larger than max") || strings.Contains(message, "too large") || strings.Contains(message, "exceeds maximum size"))
+		slices.ContainsFunc(tooLargeWords, func(words string) bool { return strings.Contains(message, words) })
+}
+
+// retriedByGRPC reports whether a service config has already had gRPC repeat a call that
+// ended with err. Retries of ours would multiply with those.
+func retriedByGRPC(cc *grpc.ClientConn, method string, err error) bool {
+	policy := cc.GetMethodConfig(method).RetryPolicy
+	return policy != nil && policy.RetryableStatusCodes[status.Code(err)]
 }
 
 func pushbackWait(trailer metadata.MD) (time.Duration, bool) {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -19,8 +21,9 @@ import (
 // A Client is a pair of interceptors with a limiter for each target.
 //
 // ResourceExhausted, Unavailable, DeadlineExceeded and any error with a
-// grpc-retry-pushback-ms trailer are overload: the limit falls, and a unary call
-// is retried if it is idempotent. The last refusal is returned as it was.
+// grpc-retry-pushback-ms trailer or a google.rpc.RetryInfo are overload: the limit falls,
+// and a unary call is retried if it is idempotent, unless a service config's retryPolicy
+// has already done so. The last refusal is returned as it was.
 //
 // The zero value is ready to use. Set no field, and make no copy, after first use.
 type Client struct {
@@ -56,21 +59,34 @@ func (c *Client) Unary(ctx context.Context, method string, req, reply any, cc *g
 	if err := c.setUp(); err != nil {
 		return err
 	}
-	attempt, err := c.client.Attempt(ctx, c.key(ctx, cc, method))
+	attempt, err := c.client.AttemptIn(ctx, c.key(ctx, cc, method), scopeOf(ctx, method))
 	for err == nil {
 		var trailer metadata.MD
 		answer := invokeOnce(attempt, &trailer, func() error {
 			return invoke(ctx, method, req, reply, cc, append(slices.Clip(opts), grpc.Trailer(&trailer))...)
 		})
-		if !attempt.MayRetry() || forbidsRetry(trailer) || !c.idempotent(method) {
+		if !attempt.MayRetry() || forbidsRetry(trailer) || !c.idempotent(method) || retriedByGRPC(cc, method, answer) {
 			return answer
 		}
 		attempt, err = attempt.Retry()
-		if errors.Is(err, context.DeadlineExceeded) {
+		if err != nil && !errors.Is(err, context.Canceled) {
 			return answer
 		}
 	}
+	return unsent(err)
+}
+
+// unsent returns the status of a call that got no slot.
+func unsent(err error) error {
+	if errors.Is(err, service.ErrQuota) {
+		return status.Error(codes.ResourceExhausted, err.Error())
+	}
 	return status.FromContextError(err).Err()
+}
+
+func scopeOf(ctx context.Context, method string) service.Scope {
+	md, _ := metadata.FromOutgoingContext(ctx)
+	return service.Scope{Credential: strings.Join(md["authorization"], " "), Route: method}
 }
 
 func invokeOnce(attempt *service.Attempt, trailer *metadata.MD, invoke func() error) error {
@@ -86,9 +102,9 @@ func (c *Client) Stream(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.Cli
 	if err := c.setUp(); err != nil {
 		return nil, err
 	}
-	attempt, err := c.client.Attempt(ctx, c.key(ctx, cc, method)+" streams")
+	attempt, err := c.client.AttemptIn(ctx, c.key(ctx, cc, method)+" streams", scopeOf(ctx, method))
 	if err != nil {
-		return nil, status.FromContextError(err).Err()
+		return nil, unsent(err)
 	}
 	s := &clientStream{attempt: attempt}
 	s.timer = time.AfterFunc(maxOpening, func() { attempt.Release(nil) })
@@ -104,6 +120,7 @@ type clientStream struct {
 	grpc.ClientStream
 	attempt *service.Attempt
 	timer   *time.Timer // frees the slot of a stream that stays silent
+	isOpen  bool        // it has had its first reply
 }
 
 func (s *clientStream) RecvMsg(m any) error {
@@ -117,8 +134,14 @@ func (s *clientStream) RecvMsg(m any) error {
 }
 
 func (s *clientStream) opened(err error, trailer metadata.MD) {
+	if s.isOpen {
+		return
+	}
+	s.isOpen = true
 	s.timer.Stop()
-	s.attempt.Release(classify(err, trailer))
+	result := classify(err, trailer)
+	s.attempt.Release(result)
+	s.attempt.Revise(result) // if the timer came first
 }
 
 func (c *Client) key(ctx context.Context, cc *grpc.ClientConn, method string) string {

@@ -1,7 +1,6 @@
 package flyhttp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -22,9 +21,9 @@ const (
 	// So does a body of known length that yields nothing in abandonedAfter.
 	abandonedAfter = time.Minute
 
-	// A refusal's body is read for at most this much, to free its connection.
-	maxRefusalBytes = 64 << 10
-	maxRefusalTime  = time.Second
+	// A body that the caller has not begun to read in unreadAfter is read ahead, so that a small
+	// one frees its slot. Sooner copies more bodies, and later slows callers that leave them unread.
+	unreadAfter = time.Millisecond
 )
 
 // A body holds an attempt's slot while it is being read.
@@ -34,6 +33,7 @@ type body struct {
 	attempt *service.Attempt
 	result  error // if all goes well
 	length  int64
+	ahead   *readAhead // through which the caller reads it
 
 	mu            sync.Mutex
 	read, checked int64
@@ -43,7 +43,6 @@ type body struct {
 
 func holdWhileRead(ctx context.Context, resp *http.Response, attempt *service.Attempt, result error) {
 	b := &body{ReadCloser: resp.Body, ctx: ctx, attempt: attempt, result: result, length: resp.ContentLength}
-	resp.Body = b
 	term, least := streamAfter, int64(streamBytes)
 	if b.length > 0 {
 		term, least = abandonedAfter, 1
@@ -52,13 +51,17 @@ func holdWhileRead(ctx context.Context, resp *http.Response, attempt *service.At
 	defer b.mu.Unlock()
 	b.lease = time.AfterFunc(term, func() { b.renew(term, least) })
 	b.unwatch = context.AfterFunc(ctx, func() { b.end(ctx.Err()) })
+	b.ahead = newReadAhead(b)
+	b.ahead.timer = time.AfterFunc(unreadAfter, b.ahead.fill)
+	resp.Body = b.ahead
 }
 
 // renew extends the lease of a body that is flowing.
 func (b *body) renew(term time.Duration, least int64) {
 	b.mu.Lock()
-	flowing := b.lease != nil && b.read-b.checked >= least
-	b.checked = b.read
+	given := b.ahead.given.Load()
+	flowing := b.lease != nil && given-b.checked >= least
+	b.checked = given
 	if flowing {
 		b.lease.Reset(term)
 	}
@@ -97,24 +100,4 @@ func (b *body) Read(p []byte) (int, error) {
 func (b *body) Close() error {
 	defer b.end(cmp.Or(b.ctx.Err(), b.result))
 	return b.ReadCloser.Close()
-}
-
-// bufferBody reads a refusal, if there is one, into memory. That frees its connection
-// for the retry, and keeps it to be returned should the retry not happen.
-func bufferBody(resp *http.Response) {
-	if resp == nil {
-		return
-	}
-	rest := resp.Body
-	defer time.AfterFunc(maxRefusalTime, func() { rest.Close() }).Stop()
-	head, err := io.ReadAll(io.LimitReader(rest, maxRefusalBytes))
-	if err == nil && len(head) < maxRefusalBytes {
-		rest.Close()
-		resp.Body = io.NopCloser(bytes.NewReader(head))
-		return
-	}
-	resp.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(head), rest), rest}
 }

@@ -1,53 +1,104 @@
 package flyhttp
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/service"
 )
 
 // errFailed tells a limiter of a call that went wrong. No caller sees it.
 var errFailed = errors.New("flyhttp: the call failed")
 
-// classify says what a response tells of its server's load.
-func classify(resp *http.Response) error {
-	status := resp.StatusCode
-	if status < http.StatusBadRequest { // Retry-After then paces a redirect or a poll
-		return nil
-	}
-	if wait, ok := retryAfter(resp.Header); ok {
-		return flyball.OverloadedFor(errFailed, wait)
-	}
-	switch {
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
-		return flyball.Overloaded(errFailed)
-	case status >= http.StatusInternalServerError:
-		return errFailed
-	}
-	return nil
+// statusOverloaded is Anthropic's, for a request that it has not run.
+const statusOverloaded = 529
+
+// secondaryWait is what GitHub asks for when its secondary limit gives no Retry-After.
+const secondaryWait = time.Minute
+
+// throttleWords are in the errors with which AWS, Google and GitHub refuse under a 400 or a 403.
+var throttleWords = []string{
+	"throttlingexception", "throughputexceededexception", "requestlimitexceeded", "<code>throttling</code>",
+	"ratelimitexceeded", "rate limit exceeded", "secondary rate limit",
 }
 
-// retryAfter reads seconds or a date. A date is taken by the server's own clock,
-// since ours may differ by more than the wait.
-func retryAfter(h http.Header) (time.Duration, bool) {
-	value := strings.TrimSpace(h.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second, true
+// A verdict is what a response tells of its request.
+type verdict struct {
+	result error // for the limiter
+	notRun bool  // so it is safe to send again, whatever its method
+}
+
+// classify judges a response by its status and headers, and if need be by the start of its body.
+func classify(resp *http.Response, quotas []service.Quota, head func() []byte) verdict {
+	status := resp.StatusCode
+	if status < http.StatusBadRequest { // Retry-After then paces a redirect or a poll
+		return verdict{}
 	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0, false
+	wait, hasWait := retryAfter(resp.Header)
+	says := func(words ...string) bool {
+		text := strings.ToLower(resp.Header.Get("X-Amzn-Errortype") + string(head()))
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
-	now, err := http.ParseTime(h.Get("Date"))
-	if err != nil {
-		now = time.Now()
+	isForbidden := status == http.StatusForbidden
+	switch {
+	case status == http.StatusTooManyRequests && !hasWait && says("insufficient_quota"):
+		return verdict{result: service.Spent(errFailed)}
+	case status == http.StatusTooManyRequests, status == statusOverloaded, isForbidden && (hasWait || untilReset(quotas) > 0):
+		return overQuota(resp.Header, quotas, 0)
+	case isForbidden && says("secondary rate limit"):
+		return overQuota(resp.Header, quotas, secondaryWait)
+	case (isForbidden || status == http.StatusBadRequest) && says(throttleWords...):
+		return overQuota(resp.Header, quotas, 0)
+	case hasWait, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
+		return verdict{result: flyball.OverloadedFor(errFailed, wait)}
+	case status >= http.StatusInternalServerError:
+		return verdict{result: errFailed}
 	}
-	return until.Sub(now), true
+	return verdict{}
+}
+
+// overQuota takes the wait from Retry-After, or else from a quota that is used up.
+func overQuota(h http.Header, quotas []service.Quota, otherwise time.Duration) verdict {
+	wait, ok := retryAfter(h)
+	if !ok {
+		wait = cmp.Or(untilReset(quotas), otherwise)
+	}
+	for i, q := range quotas {
+		if wait > 0 && !q.Gradual && q.Remaining < 1 {
+			quotas[i].Reset = wait
+		}
+	}
+	return verdict{service.OverQuota(errFailed, wait), true}
+}
+
+// untilReset leaves out buckets, which have room for a call long before their reset.
+func untilReset(quotas []service.Quota) (wait time.Duration) {
+	for _, q := range quotas {
+		if !q.Gradual && q.Remaining < 1 {
+			wait = max(wait, q.Reset)
+		}
+	}
+	return wait
+}
+
+// forbidsRetry reads the headers with which Stripe, OpenAI and Anthropic overrule a status.
+func forbidsRetry(resp *http.Response) bool {
+	return resp != nil && (resp.Header.Get("Stripe-Should-Retry") == "false" || resp.Header.Get("X-Should-Retry") == "false")
+}
+
+// scopeOf tells requests apart as servers do when they count them.
+func scopeOf(req *http.Request) service.Scope {
+	var credential string
+	for _, name := range [...]string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Private-Token", "X-Shopify-Access-Token"} {
+		credential += req.Header.Get(name)
+	}
+	return service.Scope{Credential: credential, Route: req.Method + " " + req.URL.Path}
 }
 
 // classifyError says what an error tells of the server's load.
@@ -58,11 +109,8 @@ func classifyError(err error) error {
 	return errFailed
 }
 
-// repeatable follows RFC 9110, section 9.2.2, and the headers that net/http knows.
-func repeatable(req *http.Request) bool {
-	if hasBody(req) && req.GetBody == nil {
-		return false
-	}
+// idempotent follows RFC 9110, section 9.2.2, and the headers that net/http knows.
+func idempotent(req *http.Request) bool {
 	switch req.Method {
 	case "", http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodPut, http.MethodDelete:
 		return true

@@ -14,8 +14,10 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/service"
 )
 
@@ -32,10 +34,10 @@ const maxIdleConns = 2048
 // A request waits for a slot, and holds it until its response's body is read to
 // the end or closed, or its context ends. A stream gives its slot up sooner.
 //
-// Timeouts, the statuses 429, 503 and 504, and any error status with Retry-After
-// are overload: the limit falls, and the request is retried if that is safe. It is
-// safe if the method is idempotent or there is an Idempotency-Key header, and any
-// body has GetBody. The last refusal is returned as the response that it was.
+// It reads the quotas that responses announce, and makes requests wait rather than
+// be refused. One that a quota refuses all the same, as with 429, is sent again. After a
+// timeout, a 503 or a 504 that needs an idempotent method or an Idempotency-Key header.
+// Either way, a body needs GetBody. The last refusal is returned as the response that it was.
 //
 // The zero value is ready to use. Set no field, and make no copy, after first use.
 type Transport struct {
@@ -46,6 +48,14 @@ type Transport struct {
 	// Key chooses a request's limiter. The default is its host and port. A key
 	// that has been idle for five minutes is dropped.
 	Key func(*http.Request) string
+
+	// Classify, if it is set, sees each response first, for a server that reports errors
+	// in its own way. It may read the body, which the caller still gets whole.
+	//
+	// It returns an error marked by [flyball.Overloaded] or [flyball.OverloadedFor] if
+	// a quota refused the request, which is then sent again whatever its method. Any
+	// other error counts as a failure, and nil leaves the response to the usual rules.
+	Classify func(*http.Response) error
 
 	// Options are those of [flyball.NewLimiter], for each limiter, and
 	// [flyball.WithRetries]. A bad one is the error of every request.
@@ -87,19 +97,22 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL == nil {
 		return nil, closeUnsent(req, errors.New("flyhttp: the request has no URL"))
 	}
-	attempt, err := t.client.Attempt(req.Context(), t.key(req))
+	attempt, err := t.client.AttemptIn(req.Context(), t.key(req), scopeOf(req))
 	if err != nil {
 		return nil, closeUnsent(req, fmt.Errorf("flyhttp: waiting for a slot: %w", err))
 	}
 	for timeouts := 0; ; {
-		resp, err := t.send(req, attempt)
+		resp, notRun, err := t.send(req, attempt)
 		if err != nil {
 			timeouts++
 		}
-		if !attempt.MayRetry() || timeouts > timeoutRetries || !repeatable(req) {
+		isSafe := (notRun || idempotent(req)) && (!hasBody(req) || req.GetBody != nil)
+		if !attempt.MayRetry() || !isSafe || timeouts > timeoutRetries || forbidsRetry(resp) {
 			return resp, err
 		}
-		bufferBody(resp)
+		if resp != nil {
+			peek(resp) // frees its connection, and keeps it in case there is no retry
+		}
 		nextReq, nextAttempt, cause := prepareRetry(req, attempt)
 		if cause != nil && !errors.Is(req.Context().Err(), context.Canceled) {
 			return resp, err
@@ -114,30 +127,52 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-// send makes an attempt. It ends it, unless the response's body is to.
-func (t *Transport) send(req *http.Request, attempt *service.Attempt) (*http.Response, error) {
+// send makes an attempt, and reports whether the server declined to run it. It ends
+// the attempt, unless the response's body is to.
+func (t *Transport) send(req *http.Request, attempt *service.Attempt) (resp *http.Response, notRun bool, err error) {
 	held := false
 	defer func() {
 		if !held {
-			attempt.Discard() // if Base panics
+			attempt.Discard() // if Base or Classify panics
 		}
 	}()
-	resp, err := t.base.RoundTrip(req)
+	sent := time.Now()
+	resp, err = t.base.RoundTrip(req)
 	if err != nil {
 		attempt.Release(classifyError(err))
-		return nil, err
+		return nil, false, err
 	}
 	if resp.Body == nil { // as http.Client forgives
 		resp.Body = http.NoBody
 	}
-	result := classify(resp)
-	held = !flyball.IsOverloaded(result) && hasDownload(req, resp)
-	if held {
-		holdWhileRead(req.Context(), resp, attempt, result)
-	} else {
-		attempt.Release(result)
+	downloads := hasDownload(req, resp)
+	quotas := quotasOf(req, resp.Header, time.Since(sent))
+	v := t.judge(resp, quotas)
+	if len(quotas) > 0 || resp.StatusCode < http.StatusMultipleChoices {
+		attempt.Announce(quotas...)
 	}
-	return resp, nil
+	held = downloads && !flyball.IsOverloaded(v.result)
+	if held {
+		holdWhileRead(req.Context(), resp, attempt, v.result)
+	} else {
+		attempt.Release(v.result)
+	}
+	return resp, v.notRun, nil
+}
+
+func (t *Transport) judge(resp *http.Response, quotas []service.Quota) verdict {
+	if t.Classify != nil && resp.StatusCode != http.StatusSwitchingProtocols {
+		err := replay(resp, t.Classify)
+		switch wait := gate.Classify(err).RetryAfter; {
+		case wait > 0:
+			return verdict{service.OverQuota(errFailed, wait), true}
+		case flyball.IsOverloaded(err):
+			return overQuota(resp.Header, quotas, 0)
+		case err != nil:
+			return verdict{result: errFailed}
+		}
+	}
+	return classify(resp, quotas, func() []byte { return peek(resp) })
 }
 
 // prepareRetry returns a copy of req with a fresh body, and a slot for it.

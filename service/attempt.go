@@ -108,6 +108,7 @@ func (a *Attempt) Revise(err error) {
 	defer p.mu.Unlock()
 	if a.succeeded && gate.Classify(err).Outcome == governor.Refused && a.call.ctx.Err() == nil && outlasts(a.call.ctx, 0) {
 		a.succeeded = false
+		p.succeeded--
 		a.refuse(refusalIn(err), time.Now())
 	}
 }
