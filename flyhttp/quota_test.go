@@ -205,13 +205,11 @@ func TestEndOfQuotaStopsTheCalls(t *testing.T) {
 				return resp, err
 			})
 			ctx, cancel := context.WithCancel(t.Context())
-			time.AfterFunc(2500*ms, cancel)
+			time.AfterFunc(2*time.Second, cancel)
 			var wg sync.WaitGroup
 			for i := range 200 {
 				wg.Go(func() {
-					for j := 0; ctx.Err() == nil; j++ {
-						send(ctx, tr, "GET", 200*j+i)
-						time.Sleep(ms)
+					for j := 0; send(ctx, tr, "GET", 200*j+i); j++ {
 					}
 				})
 			}
@@ -228,7 +226,7 @@ func TestWaitingThatCuresNothingEnds(t *testing.T) {
 	for _, c := range []struct {
 		style  standin.Style
 		within time.Duration
-	}{{standin.SpentCredit, 10 * time.Second}, {standin.SpendCap, 6 * time.Minute}, {standin.Slack, 6 * time.Minute}} {
+	}{{standin.SpentCredit, 10 * time.Second}, {standin.SpendCap, 7 * time.Minute}, {standin.Slack, 7 * time.Minute}} {
 		bubble(t, c.style.Name, func(t *testing.T) {
 			logged(t)
 			api := &standin.API{Style: c.style, Limit: 100, Period: 24 * time.Hour, Work: even(50 * ms)}
@@ -294,7 +292,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 				time.Sleep(c.period / 7)
 			}
 			time.Sleep(c.length / 4)
-			before := served()
+			before, early := served(), api.Counts()
 			time.Sleep(c.length * 3 / 4)
 			shares := served()
 			cancel()
@@ -305,7 +303,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 			n := api.Counts()
 			share := n.Spent / (c.limit * time.Since(start).Seconds() / c.period.Seconds())
 			refused := float64(n.Refused) / float64(n.Refused+n.Served)
-			t.Logf("%.2f of the quota, %.1f%% refused, shared as %v", share, 100*refused, shares)
+			t.Logf("%.2f of the quota, %.1f%% refused (%d in the first quarter, and %d after), shared as %v", share, 100*refused, early.Refused, n.Refused-early.Refused, shares)
 			if share < 0.9 || refused > 0.02 || slices.Max(shares) > 2*slices.Min(shares) {
 				t.Fail()
 			}

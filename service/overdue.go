@@ -109,26 +109,25 @@ func (w *watch) review(now time.Time) time.Duration {
 	return lease
 }
 
-// lender returns a call whose slot one in s may borrow, or nil. A route that holds most of the
-// slots and has not been seen to answer promptly must not shut out the others, even briefly.
+// lender returns a call whose slot one in s may borrow, or nil. Calls that have not been seen to
+// be prompt must not shut out those that have, and nor must one route of them shut out the rest.
 func (p *peer) lender(s scope) *Attempt {
-	first := p.watch.holders.First()
-	if first == nil || first.Value.call.scope == s || p.witness.hasServed(first.Value.call.scope) {
-		return nil
-	}
-	var hogs []*Attempt
-	for n := first; n != nil && len(hogs) < firstExcused; n = n.Next() {
-		if n.Value.call.scope == first.Value.call.scope {
-			hogs = append(hogs, n.Value)
-		} else if n.Value.call.scope != s {
-			return nil
+	var others []*Attempt
+	isOneRoute := true
+	for n, seen := p.watch.holders.First(), 0; n != nil && seen < firstExcused; n, seen = n.Next(), seen+1 {
+		if a := n.Value; a.call.scope != s {
+			others = append(others, a)
+			isOneRoute = isOneRoute && a.call.scope == others[0].call.scope
 		}
 	}
-	if len(hogs) < 2 {
+	if len(others) == 0 || !(isOneRoute && len(others) > 1) && !p.witness.hasServed(s) {
 		return nil
 	}
 	p.loans++
-	return hogs[p.loans%len(hogs)]
+	if a := others[p.loans%len(others)]; !p.witness.hasServed(a.call.scope) {
+		return a
+	}
+	return nil
 }
 
 // reviewHolders keeps the watch while calls wait for slots, and only then. It needs the lock.

@@ -14,6 +14,10 @@ import (
 // maxLanes bounds a server's lanes. Past it, a route's refusals slow all the calls that have none.
 const maxLanes = 64
 
+// A quota's wait of up to routineWait may be one that the server gives with every refusal, even for
+// too many calls at once. Less stops all calls each time that the limit is raised too far.
+const routineWait = time.Second
+
 // A peer is what a Client knows of the server behind one key.
 type peer struct {
 	config gate.Config
@@ -109,7 +113,7 @@ func (p *peer) blame(a *Attempt, r refusal, now time.Time) (probing, hopeless bo
 	default:
 		probing = refuse(lane, a.laneTicket, a.ended || a.lane != lane)
 	}
-	if probing {
+	if probing && (!r.isQuota || r.wait <= routineWait) {
 		r.wait = 0 // the lower limit answers it; the call itself still waits
 	}
 	if r.wait > 0 || r.isQuota {

@@ -18,6 +18,7 @@ type pacer struct {
 	paused  time.Duration // the part of that which refusals imposed
 	drought bool          // the latest attempts were all refused
 	since   time.Duration
+	probe   time.Duration // the gap between attempts while that lasts
 }
 
 func gap(pace float64) time.Duration {
@@ -28,16 +29,19 @@ func gap(pace float64) time.Duration {
 }
 
 func (p *pacer) started(now time.Duration, pace float64, strict bool) {
-	if pace == 0 {
-		return
+	if pace > 0 {
+		due := now
+		if !strict || gap(pace) < 2*catchUp {
+			due -= catchUp
+		}
+		p.next = max(p.next, due) + gap(pace)
 	}
-	if !strict || gap(pace) < 2*catchUp {
-		now -= catchUp
+	if p.probe > 0 { // or many would be sent before the first was refused
+		p.next = max(p.next, now+p.probe)
 	}
-	p.next = max(p.next, now) + gap(pace)
 }
 
-func (p *pacer) served() { p.drought = false }
+func (p *pacer) served() { p.drought, p.probe = false, 0 }
 
 // refused holds starts back for as long as the server asked. When a lower limit
 // can't help, it also leaves a gap that grows as the refusals go on, since even
@@ -47,7 +51,8 @@ func (p *pacer) refused(now, retryAfter time.Duration, pace float64, alone bool)
 		p.drought, p.since = true, now
 	}
 	if alone || pace > 0 {
-		retryAfter = max(retryAfter, gap(pace)/4, min(max((now-p.since)/3, time.Millisecond), maxDroughtGap))
+		p.probe = min((now-p.since)/3, maxDroughtGap)
+		retryAfter = max(retryAfter, gap(pace)/4, p.probe, time.Millisecond)
 	}
 	p.paused = max(p.paused, now+retryAfter)
 	p.next = max(p.next-gap(pace), p.paused) // a refusal used none of the quota

@@ -62,26 +62,29 @@ func (b *bucket) read(r Reading, call Mark, _ time.Time) {
 	b.level, b.seen = r.Remaining, call
 }
 
+// after predicts the level just after the latest call began.
+func (b *bucket) after(latest Mark) float64 {
+	// A full bucket stops filling, so a long lull before the unseen calls can't all have gone to them.
+	refilled := min(b.refill()*latest.Time.Sub(b.seen.Time).Seconds(), 1.5*b.size-b.level)
+	unseen := float64(latest.Calls-b.seen.Calls) * b.cost.each()
+	return max(-b.size, min(b.level+refilled-unseen, b.size))
+}
+
 func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
-	refill, each := b.refill(), min(b.cost.each(), b.size)
-	// An idle bucket stops filling, so only calls as recent as the one seen can have used its refill.
-	unseen := float64(latest.Calls-b.seen.Calls) * each
-	filled := b.level + refill*now.Sub(b.seen.Time).Seconds()
-	level := min(filled, b.size+refill*min(latest.Time.Sub(b.seen.Time).Seconds(), b.size/refill/2)) - unseen
-	spare := max(level, -b.size) - each
-	since := now.Sub(latest.Time).Seconds()
+	refill, since := b.refill(), now.Sub(latest.Time).Seconds()
+	spare := b.after(latest) + refill*since - min(b.cost.each(), b.size)
 
 	// The gap that is due shrinks as the bucket fills, so search for when it has passed.
 	fillTime := b.size / refill
 	isDue := func(wait float64) bool {
 		share := (spare + refill*wait) / b.size
-		return share >= 0 && since+wait+earliness >= fillTime*math.Exp(-steepness*share)
+		return share >= 0 && since+wait+timerSlack.Seconds() >= fillTime*math.Exp(-steepness*share)
 	}
 	if isDue(0) {
 		return 0
 	}
 	early, late := 0.0, 3*fillTime
-	for late-early > earliness && late-early > late/1000 {
+	for late-early > timerSlack.Seconds() && late-early > late/1000 {
 		if middle := (early + late) / 2; isDue(middle) {
 			late = middle
 		} else {
@@ -91,12 +94,10 @@ func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
 	return seconds(late)
 }
 
-// earliness is the gap, in seconds, that is too short for a timer to be worth setting.
-const earliness = 1e-4
-
 func (b *bucket) leastWait(now time.Time) time.Duration { return b.wait(b.seen, now) }
 func (b *bucket) interval() time.Duration               { return seconds(b.cost.each() / b.refill()) }
-func (b *bucket) settle(Mark)                           {}
+
+func (b *bucket) settle(latest Mark) { b.level, b.seen = b.after(latest), latest }
 
 // isLow allows for a call that costs several times the mean.
 func (b *bucket) isLow() bool { return b.level < max(b.size/10, min(4*b.cost.each(), b.size/2), 1) }

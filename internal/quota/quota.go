@@ -109,6 +109,9 @@ func (a *Account) Interval() (interval time.Duration) {
 	return interval
 }
 
+// timerSlack is taken off each gap between calls, since a timer may be that late.
+const timerSlack = time.Millisecond
+
 // costMemory is the calls over which a cost is averaged. Fewer follows a change
 // sooner, and is misled more by uneven calls.
 const costMemory = 32
@@ -129,8 +132,7 @@ func (c *cost) add(spent float64, calls int) {
 
 func (c *cost) each() float64 { return max(c.spent/c.calls, 0) }
 
-// seconds converts s, and keeps a stranger's figures from overflowing.
+// seconds converts s, and bounds what a stranger's figures can come to.
 func seconds(s float64) time.Duration {
-	const day = 24 * 60 * 60
-	return time.Duration(max(0, min(s, day)) * float64(time.Second))
+	return time.Duration(max(0, min(s, time.Hour.Seconds())) * float64(time.Second))
 }

@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"cmp"
 	"math"
 	"time"
 )
@@ -13,9 +12,21 @@ const (
 	// Unseen calls count caution times over while there is time to hear from them, so fewer
 	// are in flight as the quota nears its end. Less overshoots when calls overtake each other.
 	caution = 2
+
+	// A window that ends with under scarceShare left is scarce, and the next is spread out.
+	// More spreads out calls that had no need of it.
+	scarceShare = 0.25
+
+	// It is spread over spreadShare of its time, since its end is known only roughly. A client that
+	// seems to be alone spreads it over at most leastSpread, in which any others show themselves.
+	// Others show as a cost above sharedCost.
+	spreadShare = 0.8
+	leastSpread = 4 * time.Second
+	sharedCost  = 1.1
 )
 
-// A window is a quota that comes back all at once, at its reset.
+// A window is a quota that comes back all at once, at its reset. Calls go at full speed until
+// it runs out. After that they are spread out, so that it does not all go to the quickest client.
 type window struct {
 	size, left float64 // as the call seen found them
 	seen       int
@@ -23,6 +34,7 @@ type window struct {
 
 	reset    time.Time
 	supposed bool          // no answer has yet told of this window
+	isScarce bool          // the one before was all but used up
 	period   time.Duration // the longest time to a reset that has been seen
 	gain     float64       // what comes back at each
 	trip     time.Duration // of the call seen
@@ -32,7 +44,7 @@ func (w *window) read(r Reading, call Mark, now time.Time) {
 	first := w.size == 0
 	w.size = max(w.size, r.Limit, r.Remaining+1)
 	w.period, w.gain = max(w.period, r.Reset), w.size
-	if r.Period > w.period { // it may come back in parts
+	if r.Period > w.period+rounding { // it may come back in parts
 		w.gain = max(1, w.size*w.period.Seconds()/r.Period.Seconds())
 	}
 	reset := now.Add(r.Reset)
@@ -41,12 +53,16 @@ func (w *window) read(r Reading, call Mark, now time.Time) {
 	case first:
 		w.cost = guess(1)
 	case calls <= 0:
-		if isSame {
+		if isSame && reset.Sub(w.reset) < w.period/2 {
 			w.left = r.Remaining // it began earlier, but arrived later
 		}
 		return
-	case isSame:
-		w.cost.add(w.left-r.Remaining, calls)
+	case isSame || w.supposed:
+		if w.left > r.Remaining {
+			w.cost.add(w.left-r.Remaining, calls)
+		}
+	case r.Remaining > w.left+caution*w.cost.each() && reset.After(w.reset):
+		w.isScarce = w.left < scarceShare*w.size
 	}
 	if !isSame || reset.Before(w.reset) { // each is rounded up, so the earliest is the nearest
 		w.reset = reset
@@ -54,31 +70,52 @@ func (w *window) read(r Reading, call Mark, now time.Time) {
 	w.left, w.seen, w.supposed, w.trip = r.Remaining, call.Calls, false, now.Sub(call.Time)
 }
 
+// renew supposes that the quota has come back, once its reset has passed.
+func (w *window) renew(latest Mark, now time.Time) {
+	passed := int64(now.Sub(w.reset)/w.period) + 1
+	w.isScarce = passed == 1 && w.left < scarceShare*w.size
+	w.left = min(w.size, w.left+float64(passed)*w.gain)
+	w.reset, w.seen, w.supposed = w.reset.Add(time.Duration(passed*int64(w.period))), latest.Calls, true
+}
+
 func (w *window) wait(latest Mark, now time.Time) time.Duration {
+	if !now.Before(w.reset) {
+		w.renew(latest, now)
+	}
 	if w.trip > w.period {
 		return 0 // its news is always of a window that has gone
 	}
-	if !now.Before(w.reset) {
-		passed := now.Sub(w.reset)/cmp.Or(w.period, time.Second) + 1
-		w.left = min(w.size, w.left+float64(passed)*w.gain)
-		w.reset, w.seen, w.supposed = w.reset.Add(passed*w.period), latest.Calls, true //nolint:durationcheck // passed is a count
-	}
-	each := max(w.cost.each(), 1)
+	each, toReset := max(w.cost.each(), 1), w.reset.Sub(now)
 	unseen := float64(latest.Calls-w.seen) * each
-	if w.reset.Sub(now) > caution*w.trip {
+	if toReset > caution*w.trip {
 		unseen *= caution
 	}
-	// Clients that share a quota each leave some of its end to the others. One that left
-	// its whole cost would do so sooner the less it got, and starve.
-	if w.left-unseen >= math.Floor(math.Sqrt(min(each, w.size))) {
+	if w.left-unseen < math.Floor(w.weight()) {
+		return toReset
+	}
+	if !w.isScarce {
+		return 0
+	}
+	gap := seconds(spreadShare * w.reset.Sub(latest.Time).Seconds() * w.weight() / w.left)
+	if each < sharedCost {
+		gap = min(gap, seconds(leastSpread.Seconds()/w.size))
+	}
+	return min(max(latest.Time.Add(gap-timerSlack).Sub(now), 0), toReset)
+}
+
+// weight is what a call is reckoned at in sharing out what is left. Its cost would keep each client
+// to the share that it has. The root of that favours those that have less, and so evens them out.
+func (w *window) weight() float64 { return math.Sqrt(min(max(w.cost.each(), 1), w.size)) }
+
+func (w *window) leastWait(now time.Time) time.Duration {
+	if w.left >= math.Floor(w.weight()) {
 		return 0
 	}
 	return w.reset.Sub(now)
 }
 
-func (w *window) leastWait(now time.Time) time.Duration { return w.wait(Mark{Calls: w.seen}, now) }
-func (w *window) interval() time.Duration               { return seconds(w.period.Seconds() / w.gain) }
-func (w *window) isLow() bool                           { return w.left < 1 }
+func (w *window) interval() time.Duration { return seconds(w.period.Seconds() / w.gain) }
+func (w *window) isLow() bool             { return w.left < max(w.cost.each(), 1) }
 
 // settle stops counting calls that brought no news, or the quota's end would go unused.
 func (w *window) settle(latest Mark) { w.seen = latest.Calls }
