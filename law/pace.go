@@ -15,6 +15,15 @@ const (
 	// goes no further than deepestCut of where it began. Nearer to 1 gives up on a real quota.
 	deepestCut = 0.8
 
+	// Where no burst is allowed, jitter alone has some calls refused at any pace. Up to jitterShare
+	// of them does not cut it, and it rises after strictCalm tasks. Less of the first, or more of the
+	// second, lets jitter drag the pace down; the reverse is refused more.
+	jitterShare = 0.03
+	strictCalm  = 100
+
+	// firstStrictRise begins the search for such a quota. Smaller takes longer to find it.
+	firstStrictRise = doubling / 4
+
 	// A pace's limit is spareSlots more than twice what it needs, as room for uneven tasks.
 	spareSlots = 3
 
@@ -42,6 +51,9 @@ type pace struct {
 func (p *pace) resume(rate float64) {
 	p.rate, p.step, p.next = max(rate*(1-2*paceMargin), p.passed), 0, paceMargin
 	p.base = p.rate
+	if p.strict && p.passed == 0 { // what got through was one at a time, which says little of the quota
+		p.next = firstStrictRise
+	}
 }
 
 // correct lowers the rate after a refusal, given what got through since the one before.
@@ -57,8 +69,10 @@ func (p *pace) correct(last result) {
 	case rose > 0:
 		p.rate, p.least = max(math.Sqrt(last.rate*before), last.rate*(1-paceMargin)), 0
 	case p.passed > 0 && !last.wasOftenRefused(): // a call came a little early
-		p.rate *= 1 - 2*paceMargin
-		p.passed = p.rate
+		if last.refusedShare > jitterShare {
+			p.rate *= 1 - paceMargin
+			p.passed = p.rate
+		}
 	default:
 		p.cut(last)
 	}
@@ -66,6 +80,9 @@ func (p *pace) correct(last result) {
 	p.rate = max(p.rate, p.base/4)
 	p.base = p.rate
 }
+
+// hasOvershot reports that a refusal now is surely of the latest rise.
+func (p *pace) hasOvershot() bool { return p.strict && p.step > 0 }
 
 // cut answers a refusal that no rise explains.
 func (p *pace) cut(last result) {
@@ -84,6 +101,9 @@ func (p *pace) cut(last result) {
 // hasHeld reports that the rate has been held for long enough to raise it. The calm is for
 // the smallest rise, and bolder ones come sooner.
 func (p *pace) hasHeld(o Observation, calm float64) bool {
+	if p.strict {
+		calm = min(calm, strictCalm)
+	}
 	tasks := max(fewestPaced, 2*o.Concurrency, min(calm, 2*calmTasks+calm/4)*paceMargin/max(p.step, p.next/2, paceMargin))
 	return float64(o.Tasks) >= tasks && o.Elapsed >= fewestPaced*shortestTrip
 }

@@ -122,6 +122,8 @@ func (r *refusals) refused(o Observation) Decision {
 	case o.Done-r.episode.admitted >= episodeGap:
 		r.choose(r.episode.result(o))
 		r.episode = episode{began: o.Age, done: o.Done, admitted: served}
+	case r.pacing && r.pace.hasOvershot():
+		r.pace.correct(result{})
 	}
 	r.episode.refused += o.Refused
 	r.episode.admitted = min(r.episode.admitted, served)

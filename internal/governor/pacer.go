@@ -19,6 +19,8 @@ type pacer struct {
 	drought bool          // the latest attempts were all refused
 	since   time.Duration
 	probe   time.Duration // the gap between attempts while that lasts
+	lasted  time.Duration // from the first to the last refusal of the one before
+	latest  time.Duration // refusal
 }
 
 func gap(pace float64) time.Duration {
@@ -48,10 +50,15 @@ func (p *pacer) served() { p.drought, p.probe = false, 0 }
 // one task at a time can hammer a server that refuses at once.
 func (p *pacer) refused(now, retryAfter time.Duration, pace float64, alone bool) {
 	if !p.drought {
-		p.drought, p.since = true, now
+		p.drought, p.lasted, p.since = true, p.latest-p.since, now
 	}
+	p.latest = now
 	if alone || pace > 0 {
-		p.probe = min((now-p.since)/3, maxDroughtGap)
+		length := now - p.since
+		if pace == 0 { // a slow quota that is yet to be paced makes one drought after another
+			length = max(length, p.lasted)
+		}
+		p.probe = min(length/3, maxDroughtGap)
 		retryAfter = max(retryAfter, gap(pace)/4, p.probe, time.Millisecond)
 	}
 	p.paused = max(p.paused, now+retryAfter)
