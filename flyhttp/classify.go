@@ -71,7 +71,7 @@ func overQuota(h http.Header, quotas []service.Quota, otherwise time.Duration) v
 	}
 	for i, q := range quotas {
 		if wait > 0 && !q.Gradual && q.Remaining < 1 {
-			quotas[i].Reset = wait
+			quotas[i].Reset = min(q.Reset, wait)
 		}
 	}
 	return verdict{service.OverQuota(errFailed, wait), true}

@@ -44,11 +44,12 @@ func TestBrokenURLsSlowNoOthers(t *testing.T) {
 					_, _, _ = do(tr, request(ctx, c.method, fmt.Sprint(c.url, next.Add(1)), nil))
 					return nil
 				}, flyball.WithLimiter(flyball.NewLimiter()))
-				t.Logf("%v, and %v in all: %+v", time.Duration(last.Load()), time.Since(start), tr.Stats())
 				return time.Duration(last.Load())
 			}
-			if share := run("none").Seconds() / run("07").Seconds(); share < 0.85 {
-				t.Errorf("got %.2f of the healthy pace", share)
+			share := run("none").Seconds() / run("07").Seconds()
+			t.Logf("%.2f of the healthy pace", share)
+			if share < 0.85 {
+				t.Fail()
 			}
 		})
 	}

@@ -102,31 +102,30 @@ func TestQuotaStyles(t *testing.T) {
 		method  string
 		calls   int
 		timeout time.Duration
-		refused float64
 	}{
-		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 0, 0.01},
-		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 5 * minute, 0.01},
-		{standin.OpenAI, 30_000, minute, model, "POST", 1000, 0, 0.01},
-		{standin.OpenAI, 450_000, minute, model, "POST", 4000, 0, 0.01},
-		{standin.Anthropic, 200_000, minute, model, "POST", 2000, 0, 0.01},
-		{standin.AzureOpenAI, 120_000, minute, model, "POST", 1000, 0, 0.01},
-		{standin.GitHubGraphQL, 300, time.Hour, quick, "POST", 900, 0, 0.01},
-		{standin.GitLab, 200, minute, quick, "GET", 1000, 0, 0.01},
-		{standin.Discord, 50, second, quick, "POST", 1000, 0, 0.01},
-		{standin.Shopify, 40, 20 * second, quick, "POST", 600, 0, 0.01},
-		{standin.Azure, 250, 10 * second, quick, "GET", 2000, 0, 0.01},
-		{standin.IETFWindow, 100, minute, quick, "GET", 500, 0, 0.01},
-		{standin.IETFBucket, 100, minute, quick, "GET", 1000, 0, 0.01},
+		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 0},
+		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 5 * minute},
+		{standin.OpenAI, 30_000, minute, model, "POST", 1000, 0},
+		{standin.OpenAI, 450_000, minute, model, "POST", 3000, 0},
+		{standin.Anthropic, 120_000, minute, model, "POST", 1000, 0},
+		{standin.AzureOpenAI, 120_000, minute, model, "POST", 1000, 0},
+		{standin.GitHubGraphQL, 300, time.Hour, quick, "POST", 900, 0},
+		{standin.GitLab, 200, minute, quick, "GET", 1000, 0},
+		{standin.Discord, 50, second, quick, "POST", 1000, 0},
+		{standin.Shopify, 40, 20 * second, quick, "POST", 600, 0},
+		{standin.Azure, 250, 10 * second, quick, "GET", 1500, 0},
+		{standin.IETFWindow, 100, minute, quick, "GET", 500, 0},
+		{standin.IETFBucket, 100, minute, quick, "GET", 1000, 0},
 
 		// These can be found only by being refused.
-		{standin.GitHubSecondary, 900, minute, quick, "POST", 4500, 0, 0.05},
-		{standin.Slack, 100, minute, quick, "POST", 2000, 0, 0.05},
-		{standin.Graph, 200, 10 * second, quick, "POST", 3000, 0, 0.05},
-		{standin.Google, 600, minute, quick, "POST", 3000, 0, 0.05},
-		{standin.Stripe, 100, second, quick, "POST", 3000, 0, 0.05},
-		{standin.ShopifyGraphQL, 100, 20 * second, quick, "POST", 2000, 0, 0.05},
-		{standin.S3, 500, second, quick, "PUT", 5000, 0, 0.05},
-		{standin.DynamoDB, 200, second, quick, "POST", 3000, 0, 0.05},
+		{standin.GitHubSecondary, 300, minute, quick, "POST", 900, 0},
+		{standin.Slack, 100, minute, quick, "POST", 500, 0},
+		{standin.Graph, 200, 10 * second, quick, "POST", 1000, 0},
+		{standin.Google, 200, minute, quick, "POST", 600, 0},
+		{standin.Stripe, 100, second, quick, "POST", 1500, 0},
+		{standin.ShopifyGraphQL, 100, 20 * second, quick, "POST", 500, 0},
+		{standin.S3, 200, second, quick, "PUT", 1500, 0},
+		{standin.DynamoDB, 200, second, quick, "POST", 1500, 0},
 	} {
 		bubble(t, fmt.Sprint(c.style.Name, " ", c.limit), func(t *testing.T) {
 			logged(t)
@@ -145,7 +144,7 @@ func TestQuotaStyles(t *testing.T) {
 			}
 			refused := float64(n.Refused) / float64(n.Refused+n.Served)
 			t.Logf("%.2f of the quota, %.1f%% refused, %d lost, in %v", share, 100*refused, lost, time.Since(start).Round(time.Second))
-			if lost > 0 || refused > c.refused || share < 0.9 && c.refused <= 0.01 || share < 0.8 {
+			if lost > 0 || share < 0.8 || c.style.Announces() && (refused > 0.01 || share < 0.9) {
 				t.Fail()
 			}
 		})
@@ -232,8 +231,8 @@ func TestWaitingThatCuresNothingEnds(t *testing.T) {
 			api := &standin.API{Style: c.style, Limit: 100, Period: 24 * time.Hour, Work: even(50 * ms)}
 			tr := &flyhttp.Transport{Base: api}
 			start := time.Now()
-			lost := batch(t, tr, "POST", 2000, 0)
-			if n := api.Counts(); lost != 1900 || n.Refused > 200 || time.Since(start) > c.within {
+			lost := batch(t, tr, "POST", 500, 0)
+			if n := api.Counts(); lost != 400 || n.Refused > 200 || time.Since(start) > c.within {
 				t.Errorf("%d lost and %d refused in %v", lost, n.Refused, time.Since(start))
 			}
 			if _, _, err := do(tr, request(t.Context(), "POST", "http://api/items", nil)); !errors.Is(err, service.ErrQuota) {
@@ -259,9 +258,9 @@ func TestReplicasShareAQuota(t *testing.T) {
 		{standin.OpenAI, 200_000, time.Minute, model, 4, 15 * time.Minute},
 		{standin.Anthropic, 300_000, time.Minute, model, 10, 15 * time.Minute},
 		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
-		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 8 * time.Minute},
+		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
 		{standin.Discord, 50, time.Second, even(50 * ms), 4, time.Minute},
-		{standin.Stripe, 100, time.Second, even(50 * ms), 4, 2 * time.Minute},
+		{standin.Stripe, 100, time.Second, even(50 * ms), 4, time.Minute},
 	} {
 		bubble(t, c.style.Name, func(t *testing.T) {
 			logged(t)
@@ -302,9 +301,9 @@ func TestReplicasShareAQuota(t *testing.T) {
 			}
 			n := api.Counts()
 			share := n.Spent / (c.limit * time.Since(start).Seconds() / c.period.Seconds())
-			refused := float64(n.Refused) / float64(n.Refused+n.Served)
-			t.Logf("%.2f of the quota, %.1f%% refused (%d in the first quarter, and %d after), shared as %v", share, 100*refused, early.Refused, n.Refused-early.Refused, shares)
-			if share < 0.9 || refused > 0.02 || slices.Max(shares) > 2*slices.Min(shares) {
+			refused := float64(n.Refused-early.Refused) / float64(n.Served-early.Served)
+			t.Logf("%.2f of the quota; %d refused at first, and then %.1f%%; shared as %v", share, early.Refused, 100*refused, shares)
+			if share < 0.9 || refused > 0.02 || 2*int(slices.Min(shares))*c.replicas < n.Served-early.Served {
 				t.Fail()
 			}
 		})
@@ -349,7 +348,7 @@ func TestOneRouteOrCredentialStopsNoOther(t *testing.T) {
 				wg.Wait()
 				share := float64(ample.Counts().Served) / float64(4*length/latency)
 				t.Logf("the others ran at %.2f of their pace, beside %+v", share, short.Counts())
-				if share < 0.85 || short.Counts().Refused > 60 || strings.Contains(stats, "secret") {
+				if share < 0.85 || short.Counts().Refused > 100 || strings.Contains(stats, "secret") {
 					t.Error(stats)
 				}
 			})

@@ -141,7 +141,8 @@ func (r *refusals) refused(o Observation) Decision {
 }
 
 func (e episode) result(o Observation) result {
-	done := float64(o.Done - e.done)
+	// Tasks that were being served as it began count only so far as others have taken their place.
+	done := float64(min(o.Done-e.done, o.Done+int64(o.Running)-e.admitted))
 	return result{rate: done / max(o.Age-e.began, shortestTrip).Seconds(), refusedShare: float64(e.refused) / done}
 }
 

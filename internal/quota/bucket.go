@@ -14,6 +14,9 @@ const (
 	// bucket empties. More leaves less of it unused, and less room for surprises.
 	steepness = 25
 
+	// Room is kept for so many surprises of the mean size. Fewer is refused more where costs are uneven.
+	surprises = 2
+
 	// Until a call's cost is measured, a bucket is taken to hold at least fewestCalls.
 	// Fewer slows the first calls to a bucket that others have drained.
 	fewestCalls = 20
@@ -30,6 +33,7 @@ type bucket struct {
 	size, level float64 // as the call seen found them
 	seen        Mark
 	cost        cost
+	surprise    float64 // the mean error in predicting the level
 
 	missing, toFill float64 // sums over recent readings, the second in seconds
 }
@@ -57,7 +61,9 @@ func (b *bucket) read(r Reading, call Mark, _ time.Time) {
 	default:
 		room := b.size - b.level + float64(calls-1)*b.cost.each()
 		refilled := min(b.refill()*call.Time.Sub(b.seen.Time).Seconds(), room)
-		b.cost.add(b.level+refilled-r.Remaining, calls)
+		spent := b.level + refilled - r.Remaining
+		b.surprise += (math.Abs(spent-float64(calls)*b.cost.each()) - b.surprise) / costMemory
+		b.cost.add(spent, calls)
 	}
 	b.level, b.seen = r.Remaining, call
 }
@@ -72,7 +78,7 @@ func (b *bucket) after(latest Mark) float64 {
 
 func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
 	refill, since := b.refill(), now.Sub(latest.Time).Seconds()
-	spare := b.after(latest) + refill*since - min(b.cost.each(), b.size)
+	spare := b.after(latest) + refill*since - min(b.cost.each()+min(surprises*b.surprise, b.size/4), b.size)
 
 	// The gap that is due shrinks as the bucket fills, so search for when it has passed.
 	fillTime := b.size / refill

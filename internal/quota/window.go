@@ -13,6 +13,9 @@ const (
 	// are in flight as the quota nears its end. Less overshoots when calls overtake each other.
 	caution = 2
 
+	// At most mostNeed of a window is left to others. Less is overshot by more clients.
+	mostNeed = 0.1
+
 	// A window that ends with under scarceShare left is scarce, and the next is spread out.
 	// More spreads out calls that had no need of it.
 	scarceShare = 0.25
@@ -90,25 +93,27 @@ func (w *window) wait(latest Mark, now time.Time) time.Duration {
 	if toReset > caution*w.trip {
 		unseen *= caution
 	}
-	if w.left-unseen < math.Floor(w.weight()) {
+	if w.left-unseen < w.need() {
 		return toReset
 	}
 	if !w.isScarce {
 		return 0
 	}
-	gap := seconds(spreadShare * w.reset.Sub(latest.Time).Seconds() * w.weight() / w.left)
+	// To space calls by their cost would keep each client to the share that it has. The root
+	// of the cost favours those that have less, and so evens the shares out.
+	gap := seconds(spreadShare * w.reset.Sub(latest.Time).Seconds() * math.Sqrt(each) / w.left)
 	if each < sharedCost {
 		gap = min(gap, seconds(leastSpread.Seconds()/w.size))
 	}
 	return min(max(latest.Time.Add(gap-timerSlack).Sub(now), 0), toReset)
 }
 
-// weight is what a call is reckoned at in sharing out what is left. Its cost would keep each client
-// to the share that it has. The root of that favours those that have less, and so evens them out.
-func (w *window) weight() float64 { return math.Sqrt(min(max(w.cost.each(), 1), w.size)) }
+// need is what must be left for a call to go. It is bounded, or a client that got little of a
+// shared quota would find its calls dear, and so get less still.
+func (w *window) need() float64 { return max(1, math.Round(min(w.cost.each(), mostNeed*w.size))) }
 
 func (w *window) leastWait(now time.Time) time.Duration {
-	if w.left >= math.Floor(w.weight()) {
+	if w.left >= w.need() {
 		return 0
 	}
 	return w.reset.Sub(now)

@@ -17,6 +17,9 @@ type Style struct {
 	refusing headers // on refusals as well
 }
 
+// Announces reports whether a client can read the quota before it is used up.
+func (st Style) Announces() bool { return st.always != nil }
+
 // headers returns names and values in turn.
 type headers func(state) []any
 
