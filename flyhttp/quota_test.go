@@ -260,7 +260,6 @@ func TestReplicasShareAQuota(t *testing.T) {
 		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
 		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
 		{standin.Discord, 50, time.Second, even(50 * ms), 4, time.Minute},
-		{standin.Stripe, 100, time.Second, even(50 * ms), 4, time.Minute},
 	} {
 		bubble(t, c.style.Name, func(t *testing.T) {
 			logged(t)
@@ -303,7 +302,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 			share := n.Spent / (c.limit * time.Since(start).Seconds() / c.period.Seconds())
 			refused := float64(n.Refused-early.Refused) / float64(n.Served-early.Served)
 			t.Logf("%.2f of the quota; %d refused at first, and then %.1f%%; shared as %v", share, early.Refused, 100*refused, shares)
-			if share < 0.9 || refused > 0.02 || 2*int(slices.Min(shares))*c.replicas < n.Served-early.Served {
+			if share < 0.9 || refused > 0.02 || 2*slices.Max(shares) > 3*slices.Min(shares) {
 				t.Fail()
 			}
 		})

@@ -8,12 +8,15 @@ import (
 
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/quota"
 )
 
 const (
-	// A wait of shortWait or more shows in Stats, and every call that it binds checks its deadline
-	// against it. Less costs more CPU when thousands wait.
-	shortWait = 500 * time.Millisecond
+	// A wait of shortWait or more shows in Stats, and sends the calls that it binds back from the
+	// gates. For one of sharedWait or more they also leave a quota's line, so that each can check its
+	// deadline. Less of either costs more CPU when thousands wait, and shuffles their order more often.
+	shortWait  = 500 * time.Millisecond
+	sharedWait = 10 * time.Second
 
 	// A wait of longWait or more is logged.
 	longWait = 30 * time.Second
@@ -82,7 +85,7 @@ func (ad *admission) awaitServer() error {
 			return fmt.Errorf("%w, and waiting does not bring it back", ErrQuota)
 		case h != nil:
 			err = ad.pause(h.until.Sub(now), h.cause)
-		case least >= patientParts*shortWait || least > 0 && !outlasts(ctx, least):
+		case least >= sharedWait || least > 0 && !outlasts(ctx, least):
 			err = ad.pause(least, ErrQuota)
 		case acct != nil && acct != ad.turn && (wait > 0 || acct.line > 0):
 			err = ad.awaitTurn(acct)
@@ -233,8 +236,8 @@ func (p *peer) begin(a *Attempt) bool {
 		}
 		a.account, a.mark = acct, acct.Begin(now)
 	}
-	p.began++
-	a.number, a.began, a.node.Value = p.began, now, a
+	p.latest = quota.Mark{Calls: p.latest.Calls + 1, Time: now}
+	a.number, a.began, a.node.Value = p.latest.Calls, now, a
 	p.watch.holders.Push(&a.node)
 	p.reviewHolders()
 	return true

@@ -135,7 +135,6 @@ func (a *Attempt) end(result governor.Result, r refusal) {
 		return
 	}
 	now := time.Now()
-	isAnswered := result.Outcome == governor.Succeeded || result.Outcome == governor.Failed
 	switch result.Outcome {
 	case governor.Succeeded:
 		a.succeed(now)
@@ -147,8 +146,8 @@ func (a *Attempt) end(result governor.Result, r refusal) {
 	}
 	a.ended = true
 	a.closeAccount()
-	p.watch.leave(a, isAnswered, now)
-	if !isAnswered || a.isExcused {
+	p.watch.leave(a, result.Outcome, now)
+	if result.Outcome == governor.Refused || a.isExcused { // a limiter that is to blame has been told
 		result = cancelled
 	}
 	a.ticket.Release(result)

@@ -2,10 +2,12 @@ package service
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/governor"
 )
 
 const (
@@ -18,46 +20,51 @@ const (
 	usualMemory = 32
 
 	// At most firstExcused calls are excused at once, which is the pool that a person would guess.
-	// That doubles if no call ends for firstSilence, and again each time that the silence doubles.
+	// That doubles if none is answered for firstSilence, and again as the silence doubles, up to mostDoublings.
 	// More, or sooner, clears more long polls, and adds to the load of a server that is swamped.
-	firstExcused = 32
-	firstSilence = time.Second
+	firstExcused  = 32
+	firstSilence  = time.Second
+	mostDoublings = 2
 )
 
 // A watch keeps calls that wait for something else, such as long polls and calls whose handlers
 // call back, from holding all of a server's slots. Once overdue they are excused: they count
 // towards WithMax but not the limit, and their time teaches the law nothing.
 type watch struct {
-	holders fifo.Queue[*Attempt] // that are not excused, oldest first
-	excused int
-	allowed int // more than firstExcused, after a silence
-	timer   *time.Timer
+	holders    fifo.Queue[*Attempt] // that are not excused, oldest first
+	excused    int
+	doublings  int
+	timer      *time.Timer
+	isRefusing bool // the latest call was refused or timed out, so a silence is the server's own
 
 	timed            int
 	usual, deviation float64 // of a call's time
 	wasPrompt        bool    // the latest call that was timed was not overdue
 	promptAt         time.Time
 	latest           int // the highest number of a call that has been answered
-	heardAt          time.Time
+	silentFrom       time.Time
 }
 
 func (w *watch) lease() time.Duration {
 	return max(shortestLease, time.Duration(overdueTimes*(w.usual+2*w.deviation)))
 }
 
-// leave notes the end of a call, which may have had no answer.
-func (w *watch) leave(a *Attempt, answered bool, now time.Time) {
+// leave notes the end of a call.
+func (w *watch) leave(a *Attempt, outcome governor.Outcome, now time.Time) {
 	w.holders.Remove(&a.node)
 	if a.isExcused {
 		w.excused--
 	}
 	if w.excused == 0 {
-		w.allowed = 0
+		w.doublings = 0
 	}
-	if !answered {
+	if outcome == governor.Cancelled {
 		return
 	}
-	w.latest, w.heardAt = max(w.latest, a.number), now
+	if w.isRefusing = outcome == governor.Refused; w.isRefusing {
+		return
+	}
+	w.latest, w.silentFrom = max(w.latest, a.number), now
 	took := now.Sub(a.began)
 	switch isPrompt := w.timed == 0 || took <= w.lease(); {
 	case isPrompt:
@@ -70,36 +77,30 @@ func (w *watch) leave(a *Attempt, answered bool, now time.Time) {
 	w.timed++
 	weight := 1 / float64(min(w.timed, usualMemory))
 	w.usual += weight * (float64(took) - w.usual)
-	w.deviation += weight * (max(float64(took)-w.usual, w.usual-float64(took)) - w.deviation)
+	w.deviation += weight * (math.Abs(float64(took)-w.usual) - w.deviation)
 }
 
 // review excuses the calls that are overdue, and returns how soon to look again.
 //
-// A call that a later one has overtaken is not just in the server's queue. If nothing is
+// A call that a later one has overtaken is not just in the server's queue. And if nothing is
 // answered at all, the slots may be held by calls that wait for those in our own.
 func (w *watch) review(now time.Time) time.Duration {
 	lease := w.lease()
 	for n := w.holders.First(); n != nil; n = w.holders.First() {
 		a := n.Value
-		silence := now.Sub(w.heardAt)
-		if w.excused == 0 {
-			silence = min(silence, now.Sub(a.began))
-			if silence >= lease {
-				w.heardAt = now.Add(-silence) // idle time is no silence
-			}
+		if w.excused == 0 && a.began.After(w.silentFrom) {
+			w.silentFrom = a.began // idle time is no silence
 		}
-		if w.excused >= max(w.allowed, firstExcused) {
-			if silence < max(lease, firstSilence*time.Duration(w.excused/firstExcused)) {
-				return max(lease, silence/4)
-			}
-			w.allowed = 2 * w.excused
+		silence := now.Sub(w.silentFrom)
+		if !w.mayExcuse(silence) {
+			return max(lease, silence/4)
 		}
-		age := now.Sub(a.began)
-		if isOvertaken := a.number < w.latest; silence < lease && (!isOvertaken || age < lease) {
-			if isOvertaken {
-				return lease - age
-			}
-			return lease - silence
+		waited := silence
+		if a.number < w.latest {
+			waited = max(silence, now.Sub(a.began))
+		}
+		if waited < lease {
+			return lease - waited
 		}
 		w.holders.Remove(n)
 		w.excused++
@@ -107,6 +108,17 @@ func (w *watch) review(now time.Time) time.Duration {
 		gate.Away(a.ticket.Lend(context.Background())) // for good
 	}
 	return lease
+}
+
+func (w *watch) mayExcuse(silence time.Duration) bool {
+	if w.excused < firstExcused<<w.doublings {
+		return true
+	}
+	if w.doublings == mostDoublings || w.isRefusing || silence < firstSilence<<w.doublings {
+		return false
+	}
+	w.doublings++
+	return true
 }
 
 // lender returns a call whose slot one in s may borrow, or nil. Calls that have not been seen to

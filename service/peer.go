@@ -9,6 +9,7 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
+	"github.com/flyball-go/flyball/internal/quota"
 )
 
 // maxLanes bounds a server's lanes. Past it, a route's refusals slow all the calls that have none.
@@ -37,7 +38,7 @@ type peer struct {
 	lanes   map[scope]*lane
 	waiters fifo.Queue[*waiting] // at a gate
 	resting int                  // calls that wait elsewhere
-	began   int
+	latest  quota.Mark           // call to have begun
 	loans   int
 
 	pausedUntil                time.Time
@@ -95,8 +96,8 @@ func (p *peer) closeIdleLanes(now time.Time) {
 func (p *peer) blame(a *Attempt, r refusal, now time.Time) (probing, hopeless bool) {
 	s := a.call.scope
 	lane := p.laneOf(s, now)
-	isPlain := r.isQuota && (r.wait > 0 || r.isSpent || a.isQuotaLow)
-	if lane == nil && !isPlain && p.witness.doubts(&a.call) {
+	isCertain := r.isQuota && (r.wait > 0 || r.isSpent || a.isQuotaLow) || a.ended && r.wait > 0
+	if lane == nil && !isCertain && p.witness.doubts(&a.call) {
 		if r.wait > 0 && !p.witness.hasServed(s) {
 			p.hold(s, r, a.began, now)
 		}

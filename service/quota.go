@@ -74,7 +74,7 @@ func (l *ledger) find(s scope) *account {
 }
 
 // file notes that a call in s was told of some quotas, or of none, and returns their account.
-func (l *ledger) file(s scope, readings []quota.Reading, began int) *account {
+func (l *ledger) file(s scope, readings []quota.Reading, latest quota.Mark) *account {
 	if len(readings) == 0 {
 		if l.find(s) != nil {
 			l.assign(s, nil)
@@ -91,7 +91,7 @@ func (l *ledger) file(s scope, readings []quota.Reading, began int) *account {
 		if l.accounts == nil || len(l.accounts) >= maxScopes {
 			l.accounts = map[accountName]*account{}
 		}
-		a = &account{Account: quota.NewAccount(readings, began), before: began, turn: make(chan struct{}, 1), news: make(chan struct{}, 1)}
+		a = &account{Account: quota.NewAccount(readings, latest), before: latest.Calls, turn: make(chan struct{}, 1), news: make(chan struct{}, 1)}
 		l.accounts[name] = a
 	}
 	if l.byScope[s] != a {
@@ -129,16 +129,19 @@ func (a *Attempt) Announce(quotas ...Quota) {
 	p := a.peer
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	told := p.ledger.file(a.call.scope, readings, p.began)
-	if told == nil || a.ended {
+	if a.ended {
+		return
+	}
+	told := p.ledger.file(a.call.scope, readings, p.latest)
+	if told == nil {
 		return
 	}
 	now := time.Now()
 	if told != a.account {
 		a.closeAccount()
 		a.mark = quota.Mark{Calls: a.number, Time: a.began}
-		if a.number > told.before {
-			a.account, a.mark = told, told.Begin(a.began)
+		if a.number > told.before { // it was not expected to draw on this account, so it is counted late
+			a.account, a.mark = told, told.Begin(now)
 		}
 	}
 	a.isQuotaLow = told.Read(readings, a.mark, now)

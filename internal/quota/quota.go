@@ -24,9 +24,9 @@ type Mark struct {
 
 // An Account is the quotas that the same calls draw on, such as one of requests and one of tokens.
 type Account struct {
-	meters          []meter // in the order of the readings
-	began, inFlight int
-	lastBegan       time.Time
+	meters   []meter // in the order of the readings
+	latest   Mark
+	inFlight int
 }
 
 // A meter follows one quota.
@@ -49,9 +49,9 @@ type meter interface {
 	isLow() bool
 }
 
-// NewAccount returns an account for the quotas of some readings, and the calls so far.
-func NewAccount(readings []Reading, began int) *Account {
-	a := &Account{began: began}
+// NewAccount returns an account for the quotas of some readings, and the latest call to have begun.
+func NewAccount(readings []Reading, latest Mark) *Account {
+	a := &Account{latest: latest}
 	for _, r := range readings {
 		if r.Gradual {
 			a.meters = append(a.meters, new(bucket))
@@ -64,10 +64,9 @@ func NewAccount(readings []Reading, began int) *Account {
 
 // Begin notes that a call is being sent. End must follow.
 func (a *Account) Begin(now time.Time) Mark {
-	a.began++
 	a.inFlight++
-	a.lastBegan = now
-	return a.latest()
+	a.latest = Mark{a.latest.Calls + 1, now}
+	return a.latest
 }
 
 // End notes that a call is over, whether or not it was answered.
@@ -75,12 +74,10 @@ func (a *Account) End() {
 	a.inFlight--
 	if a.inFlight == 0 {
 		for _, m := range a.meters {
-			m.settle(a.latest())
+			m.settle(a.latest)
 		}
 	}
 }
-
-func (a *Account) latest() Mark { return Mark{a.began, a.lastBegan} }
 
 // Read takes what a call's answer said, of the same quotas as NewAccount was given.
 // It reports whether one of them is all but used up.
@@ -96,7 +93,7 @@ func (a *Account) Read(readings []Reading, call Mark, now time.Time) (low bool) 
 // shorten that, down to least.
 func (a *Account) Wait(now time.Time) (wait, least time.Duration) {
 	for _, m := range a.meters {
-		wait, least = max(wait, m.wait(a.latest(), now)), max(least, m.leastWait(now))
+		wait, least = max(wait, m.wait(a.latest, now)), max(least, m.leastWait(now))
 	}
 	return wait, min(least, wait)
 }
