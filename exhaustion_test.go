@@ -51,7 +51,7 @@ var exhaustions = []error{
 
 func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
 	for _, err := range []error{exhaustions[2], errBoom} {
-		for _, room := range []int64{3, 10, 35, 100} {
+		for _, room := range []int64{3, 5, 35, 100} {
 			for _, trip := range []time.Duration{5 * time.Millisecond, 200 * time.Millisecond} {
 				synctest.Test(t, func(t *testing.T) {
 					const items = 20_000
@@ -63,6 +63,30 @@ func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
 					}
 				})
 			}
+		}
+	}
+}
+
+func TestASteadyShareOfErrorsMovesNothing(t *testing.T) {
+	const items, trip = 3000, 200 * time.Millisecond
+	for _, percent := range []int{10, 50} {
+		for _, errorTakes := range []time.Duration{trip / 50, trip} {
+			synctest.Test(t, func(t *testing.T) {
+				var calls, work atomic.Int64
+				began := time.Now()
+				_ = flyball.ForEach(t.Context(), make([]int, items), func(context.Context, int) error {
+					took, err := trip, error(nil)
+					if int(calls.Add(1))*37%100 < percent {
+						took, err = errorTakes, errBoom
+					}
+					work.Add(int64(took))
+					time.Sleep(took)
+					return err
+				}, flyball.ContinueOnError())
+				if took, pool := time.Since(began), time.Duration(work.Load()/32); took > pool*100/95 {
+					t.Errorf("with %d%% failing in %v it took %v, and a pool of 32 needs %v", percent, errorTakes, took, pool)
+				}
+			})
 		}
 	}
 }

@@ -93,12 +93,12 @@ func (r *refusals) searchUnderCeiling(o Observation) (Decision, bool) {
 
 // failed goes back to a limit that had no failures. They are not retried, so pacing is not worth a try.
 func (r *refusals) failed(o Observation, limit int, what string) Decision {
-	r.pacing = false
 	if o.Done-r.episode.done >= episodeGap {
 		r.episode = episode{began: o.Age, done: o.Done, admitted: o.Done}
 		r.episodes++
 	}
-	r.episode.refused += o.Ended.Failed
+	r.episode.refused += failureCost * int(r.failures.pending.add(o.Ended).failed) // the item is lost
+	r.pacing, r.failures.pending = false, count{}
 	return r.ceiling.lower(o, &r.search, limit, fmt.Sprintf("%s with %d in flight", what, o.Limit))
 }
 
