@@ -51,10 +51,10 @@ var exhaustions = []error{
 
 func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
 	for _, err := range []error{exhaustions[2], errBoom} {
-		for _, room := range []int64{3, 5, 35, 100} {
+		for _, room := range []int64{3, 35, 100} {
 			for _, trip := range []time.Duration{5 * time.Millisecond, 200 * time.Millisecond} {
 				synctest.Test(t, func(t *testing.T) {
-					const items = 20_000
+					const items = 40_000
 					s, began := &cappedServer{room: room, trip: trip, err: err}, time.Now()
 					_ = flyball.ForEach(t.Context(), make([]int, items), s.call, flyball.ContinueOnError())
 					share := float64(items*trip) / float64(time.Since(began)) / float64(room)

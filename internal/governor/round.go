@@ -104,7 +104,7 @@ func (r *round) due(now time.Duration, limit int) bool {
 		return true
 	}
 	news := r.ended - r.shown
-	failing := r.full.failed+r.slack.failed > 0 // a cap may be failing hundreds in a millisecond
+	failing := r.full.failed+r.slack.failed+r.stale.failed > 0 // a cap may be failing hundreds in a millisecond
 	return (now-r.began >= time.Millisecond || failing) && (news > r.shown/16 || r.ended == limit || now-r.shownAt > (now-r.began)/8)
 }
 
