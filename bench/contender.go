@@ -32,7 +32,7 @@ const (
 	unbounded = "unbounded"
 )
 
-var contenderNames = []string{"flyball", "pid", "gomaxprocs", "64", unbounded, "failsafe", "vegas", "gradient2"}
+var contenderNames = []string{"flyball", "pid", "gomaxprocs", "32", unbounded, "failsafe", "vegas", "gradient2"}
 
 // contend repeats task under the spec's contender until ctx ends.
 func contend(ctx context.Context, s spec, task workload.Task) error {
@@ -48,8 +48,8 @@ func contend(ctx context.Context, s spec, task workload.Task) error {
 		return pool(ctx, task, s.Limit)
 	case "gomaxprocs":
 		return pool(ctx, task, runtime.GOMAXPROCS(0))
-	case "64":
-		return pool(ctx, task, 64)
+	case "32":
+		return pool(ctx, task, guessedPool)
 	case unbounded:
 		return pool(ctx, task, backlog)
 	case "failsafe":

@@ -18,6 +18,7 @@
 //	go run . nginx [flags]      a client of nginx with limit_conn and limit_req
 //	go run . pipe [flags]       --pipe and --pipepart beside GNU parallel
 //	go run . postgres [flags]   a bulk load into PostgreSQL
+//	go run . programs [flags]   a handler, a crawl and a backfill, beside a pool of 32
 //	go run . published [flags]  the published experiments, rerun
 //	go run . replicas [flags]   processes that share one server
 //	go run . shed [flags]       a server offered three times its capacity
@@ -47,6 +48,7 @@ var commands = map[string]func(args []string) error{
 	"nginx":     nginxCommand,
 	"pipe":      pipeCommand,
 	"postgres":  postgresCommand,
+	"programs":  programsCommand,
 	"published": publishedCommand,
 	"replicas":  replicasCommand,
 	"shed":      shedCommand,

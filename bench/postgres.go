@@ -58,10 +58,10 @@ func postgresCommand(args []string) error {
 }
 
 // withPostgres starts a server, calls use with a connection to it, and stops it, also on an interrupt.
-func withPostgres(use func(ctx context.Context, url string, conn *pgx.Conn) error) (err error) {
+func withPostgres(use func(ctx context.Context, url string, conn *pgx.Conn) error, settings ...string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	server, err := postgres.Start(ctx)
+	server, err := postgres.Start(ctx, settings...)
 	if err != nil {
 		return err
 	}

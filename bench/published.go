@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -21,6 +22,9 @@ limits, law.PID and the default law. Each run has a process of its own, capped a
 
 const publishedLegend = `Peak heap is what the heap took from the system, input included, in steps of about 4 MiB.
 The collector's share is of the CPU time that was not idle, by the runtime's estimate.`
+
+// The better of these two is the guess.
+const corePool, guessPool = "pool of GOMAXPROCS", "pool of 32"
 
 func publishedCommand(args []string) error {
 	fs := newFlags(publishedUsage)
@@ -62,7 +66,7 @@ func rerunAll(e published.Experiment, scale float64, reps int) (err error) {
 	if r.Limit == 0 {
 		return errors.New("no fixed limit finished")
 	}
-	contenders := slices.Concat(e.Originals, []string{fixed, pidLaw, defaultLaw})
+	contenders := slices.Concat(e.Originals, []string{fixed, corePool, guessPool, pidLaw, defaultLaw})
 	fmt.Printf("\n## %s\n\n%v\n%v", title, r.compare(contenders, reps), curve)
 	return nil
 }
@@ -70,6 +74,9 @@ func rerunAll(e published.Experiment, scale float64, reps int) (err error) {
 // run returns no bill if the child died, which is a result and not an error.
 func (r rerun) run(contender string) []bill {
 	r.Contender = contender
+	if limit, ok := map[string]int{corePool: runtime.GOMAXPROCS(0), guessPool: guessedPool}[contender]; ok {
+		r.Contender, r.Limit = fixed, limit
+	}
 	bills, died, err := isolate[bill](child{command: publishedChildName, answers: 1, timeout: 10 * time.Minute}, r)
 	if len(bills) == 0 {
 		log.Printf("%s, %s: died: %s", r.Experiment, contender, cmp.Or(died, fmt.Sprint(err)))
@@ -119,13 +126,14 @@ func (r rerun) compare(contenders []string, reps int) *table {
 		bills[name] = slices.Concat(turns[i]...)
 	}
 	took := func(name string) float64 { return medianOf(bills[name], bill.time) }
-	t := &table{{"contender", "time", "speed ÷ the first's", "speed ÷ best fixed", "peak heap", "collections", "collector's share", "died"}}
+	t := &table{{"contender", "time", "speed ÷ the first's", "speed ÷ best fixed", "speed ÷ the guess", "peak heap", "collections", "collector's share", "died"}}
 	for _, name := range contenders {
 		label := name
 		if name == fixed {
 			label = fmt.Sprintf("%s (%d)", bestFixed, r.Limit)
 		}
 		t.add(label, nanoseconds(took(name)), twoPlaces(took(contenders[0])/took(name)), twoPlaces(took(fixed)/took(name)),
+			twoPlaces(min(took(corePool), took(guessPool))/took(name)),
 			mebibytes(medianOf(bills[name], bill.heap)),
 			number("%.0f", medianOf(bills[name], func(b bill) float64 { return b.Collections })),
 			number("%.0f%%", medianOf(bills[name], func(b bill) float64 { return 100 * b.CollectorShare })),

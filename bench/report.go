@@ -11,7 +11,8 @@ import (
 )
 
 const legend = `Over seeds, scores and ratios are geometric means, "failed" is a mean and peak RSS is the highest.
-"Settled" is the mean in flight over the second half of a run, or of a phase.`
+"Settled" is the mean in flight over the second half of a run, or of a phase.
+"The guess" is the better, on each seed, of a pool of GOMAXPROCS and a pool of 32.`
 
 var figureHeader = []string{"in flight ÷ knee", "settled ÷ knee", "failed", "peak RSS", "RSS ÷ best's", "died"}
 
@@ -77,13 +78,23 @@ func overSeeds(seeds []result, contender string, w int) figure {
 func scoreTable(contenders []string, families [][]result, w int) *table {
 	names := collect(families, func(seeds []result) string { return string(seeds[0].Params.Family) })
 	t := &table{append([]string{"contender", "geometric mean", "worst family"}, names...)}
-	for _, name := range contenders {
-		scores := collect(families, func(seeds []result) float64 { return overSeeds(seeds, name, w).score })
+	add := func(name string, score func(seeds []result) float64) {
+		scores := collect(families, score)
 		worst := "-"
 		if i := slices.Index(scores, slices.Min(scores)); i >= 0 {
 			worst = twoPlaces(scores[i]) + " " + names[i]
 		}
 		t.add(append([]string{name, twoPlaces(geomean(scores)), worst}, collect(scores, twoPlaces)...)...)
+	}
+	for _, name := range contenders {
+		add(name, func(seeds []result) float64 { return overSeeds(seeds, name, w).score })
+	}
+	if !slices.ContainsFunc([]string{"flyball", "gomaxprocs", "32"}, func(name string) bool { return !slices.Contains(contenders, name) }) {
+		add("flyball ÷ the guess", func(seeds []result) float64 {
+			return geomean(collect(seeds, func(r result) float64 {
+				return r.figure("flyball", w).score / max(r.figure("gomaxprocs", w).score, r.figure("32", w).score)
+			}))
+		})
 	}
 	return t
 }
