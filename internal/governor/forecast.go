@@ -1,6 +1,10 @@
 package governor
 
-import "math"
+import (
+	"math"
+
+	"github.com/flyball-go/flyball/law"
+)
 
 const (
 	// A resource has run short when surely under one part in shortParts of it is left. Fewer
@@ -94,7 +98,7 @@ func (f *forecast) fits(doubt float64) int {
 	n := count(f.fill*(f.total()-float64(f.others.Promised)), planned)
 	// Up to the guess, only this governor's share of what has been seen counts against it.
 	ofOthers := (1 - f.share()) * f.grown()
-	return max(n, min(guess, count(f.brim*f.total()-ofOthers, f.share()*f.measured())))
+	return max(n, min(law.Guess, count(f.brim*f.total()-ofOthers, f.share()*f.measured())))
 }
 
 // bears returns how many tasks may start before the next look.

@@ -3,6 +3,8 @@ package governor
 import (
 	"math"
 	"time"
+
+	"github.com/flyball-go/flyball/law"
 )
 
 const (
@@ -120,7 +122,7 @@ func (g *guard) isUnsure(running int) bool { return g.doubted(running) >= max(g.
 // doubted is the tasks that may have yet to show what they take. Waiting for those that are
 // behind idles no core, but other goroutines may be what fills them, so the guess is exempt.
 func (g *guard) doubted(running int) int {
-	if running < guess {
+	if running < law.Guess {
 		return g.unseen
 	}
 	return g.unseen + g.behind

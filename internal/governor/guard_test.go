@@ -196,7 +196,7 @@ func TestTasksThatHaveYetToRunAreNotTakenForSmall(t *testing.T) {
 	for end := now + 20*ms; now < end; now += glance {
 		j.step(m, now)
 	}
-	if j.most < 200 || len(j.running) != guess {
+	if j.most < 200 || len(j.running) != law.Guess {
 		t.Errorf("%d ran at once, and then %d while the cores were taken", j.most, len(j.running))
 	}
 }
@@ -237,7 +237,7 @@ func TestDescriptorsAndThreadsLastWhereAGuessedPoolsDo(t *testing.T) {
 		for range c.jobs {
 			jobs = append(jobs, newJob(m, Config{}, tasks, length, each(c.cost)))
 		}
-		pool := tasks / guess * length
+		pool := tasks / law.Guess * length
 		if took := run(m, time.Minute, jobs...); m.peak > c.limit || took > pool+pool/10 {
 			t.Errorf("%+v: the peak was %d, and it took %v to the pool's %v", c, m.peak, took, pool)
 		}

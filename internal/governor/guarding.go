@@ -1,6 +1,10 @@
 package governor
 
-import "time"
+import (
+	"time"
+
+	"github.com/flyball-go/flyball/law"
+)
 
 // An insistent governor lets stuck tasks be joined by more than the guard allows, but slowly,
 // since very slow tasks look just the same. Less of any of these breaks a deadlock sooner, and
@@ -62,4 +66,13 @@ func (g *Governor) insist(now time.Duration) {
 	if s := &g.stuck; !g.fits() && min(quiet, now-s.passedAt) >= passEvery {
 		s.passed, s.passedAt = g.running+1+g.running/passParts, now
 	}
+}
+
+// shownCeiling is the ceiling as the law sees it. Until a task has ended the guard only
+// assumes the worst, and a law that settled under that would have to climb from there.
+func (g *Governor) shownCeiling() int {
+	if g.guard.proven == 0 && g.Host == nil {
+		return max(g.ceiling(), min(g.Max, law.Guess))
+	}
+	return g.ceiling()
 }

@@ -36,12 +36,9 @@ type policy struct {
 	unknown, sudden, least float64
 
 	// Tasks are planned to take fill of the room, or up to brim if there are no more
-	// than guess of them. The rest covers tasks that are larger than those seen.
+	// than law.Guess of them. The rest covers tasks that are larger than those seen.
 	fill, brim float64
 }
-
-// guess is the pool that a person would choose.
-const guess = 32
 
 var policies = [Resources]policy{
 	Memory: {reason: "memory has no room for more tasks", unknown: 128 << 20, sudden: 32 << 20, fill: 0.92},
