@@ -81,7 +81,7 @@ func (g *Governor) enforce(decided bool) {
 	// The first tasks to end are worth measuring under any limit. And the guard's
 	// ceiling flutters with each reading, which must not void every measurement.
 	flutter := !decided && limit > g.limit-g.limit/8 && limit < g.limit+g.limit/8
-	if g.guard.proven > 0 && !flutter {
+	if !g.guard.isBlind() && !flutter {
 		g.setting++
 	}
 	g.limit, g.reason = limit, reason

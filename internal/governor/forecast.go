@@ -19,6 +19,14 @@ const (
 	// charged the most that they ever took, up to swing times what they take now. More is safer with
 	// tasks that hold things briefly, and wastes more room once tasks have become smaller.
 	swing = 2
+
+	// Tasks that take under one part in shrunkParts of that are of another kind. Fewer parts give the room
+	// back to more of those, and forget the peak of more tasks that hold things briefly.
+	shrunkParts = 16
+
+	// Other governors are told of a peak of tasks until it is stalePeak times those now. Less
+	// unsettles their shares in each dip.
+	stalePeak = 4
 )
 
 // A forecast says how many tasks fit in one resource.
@@ -86,6 +94,9 @@ func (f *forecast) age() {
 		f.recent.tasks = max(f.recent.tasks, f.recent.grown/cost)
 	}
 	f.earlier, f.recent = f.recent, peaks{}
+	if f.share()*f.cost() < f.worst/shrunkParts {
+		f.worst = 0
+	}
 }
 
 // rebase notes that what is held now is not the tasks'.
@@ -116,7 +127,7 @@ func (f *forecast) claim(tasks int, cost float64) Claim {
 	}
 	n := float64(tasks)
 	promised := max(0, f.share()*(n*cost-f.grown()), n*f.least-f.grown())
-	return Claim{Tasks: int64(f.tasks()), Promised: int64(promised)}
+	return Claim{Tasks: int64(min(f.tasks(), stalePeak*n)), Promised: int64(promised)}
 }
 
 // count is how many of cost fit in room.

@@ -89,7 +89,8 @@ func New(now time.Duration, c Config) *Governor {
 	}
 	d, _ := c.Law.Decide(o)
 	if !c.Wary && c.Host == nil {
-		g.guard.trust(now, d.Limit)
+		g.guard.trusted = d.Limit
+		g.guard.plan()
 	}
 	g.apply(now, d)
 	g.tell(o)
@@ -145,9 +146,7 @@ func (g *Governor) Hold(now time.Duration, waiting int) {
 	g.noteHeld(now)
 	if waiting == 0 {
 		g.stuck.burst = 0
-		if g.running == 0 {
-			g.guard.reserve(0)
-		}
+		g.guard.release(g.running)
 	}
 }
 
@@ -219,7 +218,7 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		g.excused--
 		g.stuck.passed = 0
 	}
-	g.guard.left(t.look)
+	g.guard.watch.left(t.look)
 	g.progress = now
 	g.noteHeld(now)
 	items, lost := max(r.Items, 1), 0
@@ -279,8 +278,8 @@ func (g *Governor) Tick(now time.Duration) {
 // stall lasts, so that waiting costs next to nothing.
 func (g *Governor) Wake(now time.Duration) time.Duration {
 	wait := max(time.Millisecond, min((now-g.began)/2, g.patrol()), (now-g.progress)/4)
-	if at := g.guard.lookAt(); g.guard.isUnsure(g.running) && at > now {
-		wait = min(wait, at-now)
+	if w := &g.guard.watch; w.needsLook(g.running) && w.lookAt() > now {
+		wait = min(wait, w.lookAt()-now)
 	}
 	if g.Insistent {
 		wait = min(wait, stuckAfter/4)

@@ -3,8 +3,6 @@ package governor
 import (
 	"math"
 	"time"
-
-	"github.com/flyball-go/flyball/law"
 )
 
 const (
@@ -13,58 +11,43 @@ const (
 	tightReading = 2 * time.Millisecond
 	idleReading  = 100 * time.Millisecond
 
-	// New tasks have a glance to show what they take before more follow them, unless a task ends first,
-	// and after a surprise they have a stare. Longer catches tasks that are slower to allocate, and
-	// starts tasks more slowly when room is short.
-	glance = 200 * time.Microsecond
-	stare  = 20 * time.Millisecond
-
-	// A peak is remembered for one or two eras, each of tripsPerEra round trips. More is safer
-	// with tasks whose use swings, and slower to notice that tasks have become smaller.
-	tripsPerEra = 4
+	// While memory is short, garbage is sought for collectFor after each task's end. Longer
+	// outlasts a slower collector, and spends more CPU when nothing has been freed.
+	collectFor = 250 * time.Millisecond
 )
 
 // A guard keeps tasks within the things that run out, in two ways. Its ceiling bounds the tasks in
-// flight by what such tasks have taken. And since the next ones may be different, it lets only
-// as many start as the room could bear if they were large, and then looks again.
+// flight by a forecast of each resource. And since the next tasks may be unlike the last, its
+// watch lets only a few start before it looks again. docs/guards.md gives the reasons.
 //
 // A Host has its own forecast, which takes the place of all that: it can see each
 // of a few large processes, where the guard sees only the sum of many small tasks.
 type guard struct {
-	sensors   Sensors
-	host      Host // may be nil
-	isServer  bool // whose waiting requests hold descriptors too, so holding them back frees none
+	sensors  Sensors
+	host     Host // may be nil
+	isServer bool // whose waiting requests hold descriptors too, so holding them back frees none
+
 	forecasts [Resources]forecast
+	watch     watch
+	trip      trip
 
 	ceiling      int
-	reason       string  // for a limit that the ceiling holds down
-	memory, cost int64   // of the process, and of one task
-	trusted      int     // see trust
-	doubt        float64 // the share that counts of what is only assumed of tasks
+	reason       string // for a limit that the ceiling holds down
+	memory, cost int64  // of the process, and of one task
+
+	trusted int     // tasks that may start before one has ended, whatever they might take
+	doubt   float64 // the share that counts of what is only assumed of tasks
+	claimed int     // tasks for which room is reserved
 
 	readAt, endedAt time.Duration
 	most            int // tasks at once since that reading
-	trip            trip
-	proven          int // the highest goal that was reached
-	trips           int
-
-	unseen, bears       int // running tasks that began after the last look, and how many there may be
-	queued, behind      int // goroutines waiting to run, and the earlier tasks that may be among them
-	looks               int
-	glanceEnd, stareEnd time.Duration
-	isReserving         bool
-}
-
-// A trip is a round trip of the tasks: it lasts until as many have ended as ran at once in the
-// last. After a rise its goal gets there by doubling, so that the first to end are learnt from.
-type trip struct {
-	ended, goal int
-	most        int // tasks at once
 }
 
 func newGuard(c *Config) guard {
-	g := guard{sensors: c.Sensors, host: c.Host, isServer: c.Awaited, doubt: 1, looks: 1, readAt: never, endedAt: never, stareEnd: never}
-	g.trip.goal = 1
+	g := guard{
+		sensors: c.Sensors, host: c.Host, isServer: c.Awaited, doubt: 1, readAt: never, endedAt: never,
+		watch: watch{looks: 1, stareEnd: never}, trip: trip{goal: 1},
+	}
 	for r, p := range policies {
 		if c.Max > DefaultMax { // the user knows that tasks are light
 			p.least = 0
@@ -74,68 +57,42 @@ func newGuard(c *Config) guard {
 	return g
 }
 
-// trust lets so many tasks start before one has ended, whatever they might take.
-func (g *guard) trust(now time.Duration, tasks int) {
-	g.trusted = tasks
-	g.plan(now)
-}
+// isBlind reports that no task has yet been seen to end.
+func (g *guard) isBlind() bool { return g.trip.proven == 0 }
+
+// admits reports whether one more task may join those running.
+func (g *guard) admits(running int) bool { return running < g.ceiling && g.watch.admits(running) }
 
 // started notes the start of a task, and returns the look that it follows.
 func (g *guard) started(now time.Duration, running int) (look int) {
-	if g.unseen == 0 {
-		g.glanceEnd = now + glance
-	}
 	g.most = max(g.most, running)
-	g.unseen++
-	return g.looks
-}
-
-// left notes that a task which followed a look has given up its slot.
-func (g *guard) left(look int) {
-	if look == g.looks {
-		g.unseen--
-	}
+	return g.watch.started(now)
 }
 
 // ended notes that a task has run its course, and reports whether a reading would now tell more.
 func (g *guard) ended(now time.Duration) bool {
-	g.endedAt, g.glanceEnd, g.doubt = now, now, 1
+	g.endedAt, g.watch.glanceEnd, g.doubt = now, now, 1
 	g.trip.ended++
-	return g.trip.ended >= g.trip.goal && g.trip.goal > g.proven+g.proven/8
+	return g.trip.provesMore()
 }
 
 // isTight reports whether limit tasks could exhaust something.
 func (g *guard) isTight(limit int) bool {
-	return limit > g.ceiling/4 || limit >= g.bears || g.host != nil
+	return limit > g.ceiling/4 || limit >= g.watch.bears || g.host != nil
 }
 
 func (g *guard) isStale(now time.Duration, limit int) bool {
 	return now-g.readAt >= idleReading || now-g.readAt >= tightReading && g.isTight(limit)
 }
 
-// admits reports whether one more task may join those running.
-func (g *guard) admits(running int) bool { return running < g.ceiling && g.doubted(running) < g.bears }
-
-// isUnsure reports whether no more tasks may start until a look.
-func (g *guard) isUnsure(running int) bool { return g.doubted(running) >= max(g.bears, 1) }
-
-// doubted is the tasks that may have yet to show what they take. Waiting for those that are
-// behind idles no core, but other goroutines may be what fills them, so the guess is exempt.
-func (g *guard) doubted(running int) int {
-	if running < law.Guess {
-		return g.unseen
-	}
-	return g.unseen + g.behind
-}
-
 // read takes fresh readings, and finds the ceiling.
 func (g *guard) read(now time.Duration, running int) {
-	wasIdle := running == 0 && g.proven > 0 && now-max(g.readAt, g.endedAt) > idleReading
+	wasIdle := running == 0 && !g.isBlind() && now-max(g.readAt, g.endedAt) > idleReading
 	most := max(g.most, running)
 	g.readAt, g.most, g.trip.most = now, running, max(g.trip.most, most)
 	var levels [Resources]Level
 	if g.host == nil {
-		levels, g.queued = g.sensors.Levels()
+		levels, g.watch.queued = g.sensors.Levels()
 	}
 	for r := range Resources {
 		f := &g.forecasts[r]
@@ -144,47 +101,39 @@ func (g *guard) read(now time.Duration, running int) {
 			continue
 		}
 		f.others = g.sensors.Reserve(r, Claim{}).minus(f.own)
-		if f.observe(levels[r], most, g.unseen) {
-			g.stareEnd = now + stare
+		if isSurprise := f.observe(levels[r], most, g.watch.unseen); isSurprise {
+			g.watch.stareEnd = now + stare
 		}
 		if wasIdle {
 			f.rebase()
 		}
 	}
-	g.learn(running)
-	g.plan(now)
-}
+	proven, endsEra := g.trip.finish(running)
+	g.learn(proven, endsEra)
 
-// learn ends the trip, if it is over.
-func (g *guard) learn(running int) {
-	t := &g.trip
-	if t.ended < min(t.goal, tripsPerEra*(running+1)) { // it need not outlast a fall
-		return
-	}
-	g.proven = max(g.proven, t.goal)
-	for r := range g.forecasts {
-		g.forecasts[r].prove(min(t.ended, t.goal))
-	}
-	if t.ended >= t.goal && t.goal < t.most-t.most/8 {
-		t.goal = min(2*t.ended, t.most)
-		return
-	}
-	most := max(min(t.most, 2*t.ended), 1)
-	*t = trip{goal: most, most: running}
-	if g.trips++; g.trips%tripsPerEra != 0 {
-		return
-	}
-	if m := &g.forecasts[Memory]; m.Bounded && most >= m.fits(1) { // the tasks may have become smaller
+	m := &g.forecasts[Memory]
+	mayHaveShrunk := endsEra && proven >= m.fits(1)
+	if m.Bounded && (mayHaveShrunk || m.isShort && now-g.endedAt < collectFor) {
 		g.sensors.Collect()
 	}
+	g.plan()
+}
+
+// learn tells the forecasts how many tasks, if any, have now run at once and ended.
+func (g *guard) learn(proven int, endsEra bool) {
 	for r := range g.forecasts {
-		g.forecasts[r].age()
+		if proven > 0 {
+			g.forecasts[r].prove(proven)
+		}
+		if endsEra {
+			g.forecasts[r].age()
+		}
 	}
 }
 
-// plan sets the ceiling by the resource that would run out first.
-func (g *guard) plan(now time.Duration) {
-	g.ceiling, g.bears = math.MaxInt, math.MaxInt
+// plan sets the ceiling and the watch by the resource that would run out first.
+func (g *guard) plan() {
+	g.ceiling, g.watch.bears = math.MaxInt, math.MaxInt
 	if g.host != nil {
 		g.ceiling, g.reason = g.host.Room()
 		g.memory, g.cost = g.host.Memory()
@@ -195,48 +144,30 @@ func (g *guard) plan(now time.Duration) {
 			continue
 		}
 		fits := f.fits(g.doubt)
-		if g.proven == 0 {
+		if g.isBlind() {
 			fits = max(fits, min(g.trusted, f.fits(0)))
 		}
 		if fits < g.ceiling {
 			g.ceiling, g.reason = fits, f.reason
 		}
-		g.bears = min(g.bears, f.bears())
+		g.watch.bears = min(g.watch.bears, f.bears())
 	}
 	if m := &g.forecasts[Memory]; m.Bounded {
 		g.memory, g.cost = m.Used, int64(g.known(m))
-		if m.isShort && now-g.endedAt < 2*idleReading {
-			g.sensors.Collect()
-		}
 	}
 }
 
 // known is the cost of a task, leaving out what is only assumed.
 func (g *guard) known(f *forecast) float64 {
-	if g.proven == 0 {
+	if g.isBlind() {
 		return f.measured()
 	}
 	return f.cost()
 }
 
-// lookAt is when the tasks that have started will have had their turn to run.
-func (g *guard) lookAt() time.Duration { return max(g.glanceEnd, g.stareEnd) }
-
-// look is read, at that time or later.
-func (g *guard) look(now time.Duration, running int) {
-	g.read(now, running)
-	if now >= g.stareEnd {
-		g.unseen, g.behind, g.glanceEnd = 0, min(g.unseen+g.behind, g.queued, running), now+glance
-		g.looks++
-	}
-}
-
 // reserve claims what so many tasks will take, so that other governors don't plan on it.
 func (g *guard) reserve(tasks int) {
-	if tasks == 0 && !g.isReserving {
-		return
-	}
-	g.isReserving = false
+	g.claimed = 0
 	for r := range Resources {
 		f := &g.forecasts[r]
 		want := f.claim(min(tasks, max(g.ceiling, 1)), g.known(f))
@@ -244,6 +175,15 @@ func (g *guard) reserve(tasks int) {
 			g.sensors.Reserve(r, want.minus(f.own))
 			f.own = want
 		}
-		g.isReserving = g.isReserving || want != Claim{}
+		if want != (Claim{}) {
+			g.claimed = tasks
+		}
+	}
+}
+
+// release gives up the claim for tasks that are no longer to come, once they are half of it.
+func (g *guard) release(running int) {
+	if g.claimed > 2*running {
+		g.reserve(running)
 	}
 }

@@ -38,11 +38,10 @@ func (m *machine) take(amount int64) {
 }
 
 // fill starts all the tasks that g admits within 50 ms.
-func fill(g *Governor, now *time.Duration, started func()) (tasks []Task) {
+func fill(g *Governor, now *time.Duration) (tasks []Task) {
 	for end := *now + 50*ms; *now < end; *now += glance {
 		for g.Admits(*now) {
 			tasks = append(tasks, g.Start(*now))
-			started()
 		}
 		g.Hold(*now, DefaultMax)
 	}
@@ -51,7 +50,7 @@ func fill(g *Governor, now *time.Duration, started func()) (tasks []Task) {
 
 // wave runs tasks that take cost only just before they end, and keep it, and returns how many.
 func wave(g *Governor, m *machine, now *time.Duration, cost int64) int {
-	tasks := fill(g, now, func() {})
+	tasks := fill(g, now)
 	m.take(max(int64(len(tasks))*cost-m.used, 0))
 	for _, t := range tasks {
 		g.End(*now, t, Result{})
@@ -166,6 +165,19 @@ func TestIdleGovernorClaimsNothing(t *testing.T) {
 	}
 	if g.Hold(now, 0); m.claims != (Claim{}) {
 		t.Errorf("%+v stayed claimed", m.claims)
+	}
+}
+
+func TestAStragglerClaimsLittle(t *testing.T) {
+	m, now := &machine{resource: Threads, limit: 1000}, time.Duration(0)
+	g := New(now, Config{Law: law.Fixed(500), Min: 1, Max: 500, Sensors: m})
+	wave(g, m, &now, 0)
+	for _, task := range fill(g, &now)[1:] {
+		g.End(now, task, Result{})
+		g.Hold(now, 0)
+	}
+	if m.claims.Promised < 1 || m.claims.Promised > 2 {
+		t.Errorf("one task claims %+v", m.claims)
 	}
 }
 

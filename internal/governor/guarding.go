@@ -35,9 +35,9 @@ func (g *Governor) fits() bool {
 
 // look lets the guard see what the latest tasks have taken, if it must and can.
 func (g *Governor) look(now time.Duration) {
-	if g.guard.isUnsure(g.running) && now >= g.guard.lookAt() {
-		g.guard.look(now, g.running)
-		g.enforce(false)
+	if w := &g.guard.watch; w.needsLook(g.running) && now >= w.lookAt() {
+		g.read(now)
+		w.looked(now, g.running)
 	}
 }
 
@@ -71,7 +71,7 @@ func (g *Governor) insist(now time.Duration) {
 // shownCeiling is the ceiling as the law sees it. Until a task has ended the guard only
 // assumes the worst, and a law that settled under that would have to climb from there.
 func (g *Governor) shownCeiling() int {
-	if g.guard.proven == 0 && g.Host == nil {
+	if g.guard.isBlind() && g.Host == nil {
 		return max(g.ceiling(), min(g.Max, law.Guess))
 	}
 	return g.ceiling()

@@ -47,7 +47,7 @@ func (g *Governor) StartUntimed() Task {
 
 // MayEndUntimed reports whether t started untimed, and nothing waits for its end.
 func (g *Governor) MayEndUntimed(t *Task) bool {
-	return t.untimed && !g.isExcused(t) && g.waiting == 0 && (g.running > 1 || !g.guard.isReserving)
+	return t.untimed && !g.isExcused(t) && g.waiting == 0 && (g.running > 1 || g.guard.claimed == 0)
 }
 
 // EndUntimed is End for the success of a task that MayEndUntimed allowed.
