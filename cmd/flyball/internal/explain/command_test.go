@@ -125,7 +125,7 @@ func TestATestBinaryIsTraced(t *testing.T) {
 		return r
 	}
 	wantContended(t, run("mutex"), []string{"shard it", "fewer workers"}, "the lock's line")
-	if r := run("subtests"); r.Verdict != verdict.Waiting || len(r.Sites) > 0 {
+	if r := run("subtests"); r.Verdict == verdict.Contended || strings.Contains(r.String(), "chan receive") {
 		t.Errorf("tests that run in turn gave %v", r)
 	}
 

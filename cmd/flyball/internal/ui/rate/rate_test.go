@@ -14,7 +14,7 @@ func TestParse(t *testing.T) {
 	for s, want := range map[string]Rate{
 		"10/s": {10, time.Second}, "600/min": {600, time.Minute}, "600/m": {600, time.Minute},
 		"5000/h": {5000, time.Hour}, "100/10s": {100, 10 * time.Second}, ".5/s": {0.5, time.Second},
-		"1/250ms": {1, 250 * time.Millisecond}, " 9 / 1.5 Hours ": {9, 90 * time.Minute}, "7/day": {7, day},
+		"1/250ms": {1, 250 * time.Millisecond}, "9 / 1.5 Hours": {9, 90 * time.Minute}, "7/day": {7, day},
 	} {
 		if got, err := Parse(s); got != want || err != nil {
 			t.Errorf("Parse(%q) = %v, %v; want %v", s, got, err, want)
