@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,12 +38,8 @@ func recordToday(t *testing.T) (text []byte, events []flyball.Event) {
 		return append(more, flyball.WithRecording(path), flyball.WithLaw(func() law.Law { return new(talkative) }),
 			flyball.WithObserver(func(e flyball.Event) { events = append(events, e) }))
 	}
-	var attempts atomic.Int64
 	stage := flyball.Stream(flyball.FromSlice(make([]int, 20)), func(context.Context, int) (int, error) {
 		time.Sleep(time.Millisecond)
-		if attempts.Add(1) == 5 {
-			return 0, flyball.Overloaded(errors.New("busy"))
-		}
 		return 0, nil
 	}, options(flyball.WithName("look up"))...)
 	for _, err := range stage.All(t.Context()) {
@@ -56,8 +51,13 @@ func recordToday(t *testing.T) (text []byte, events []flyball.Event) {
 	if err := hosted.Do(t.Context(), func(context.Context) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
+	permit, err := hosted.Acquire(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	permit.Release(flyball.Overloaded(errors.New("busy"))) // a stage would put one refusal down to its item
 	hosted.Flush()
-	text, err := os.ReadFile(path)
+	text, err = os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
