@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
-	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
 )
 
 // blockVariable names the file of --cat and --fifo in a job's environment.
@@ -24,12 +24,15 @@ type block struct {
 	dealt atomic.Int64 // their bytes
 }
 
-// sent returns the bytes that b held in memory, which is what parallel logs.
-func (b *block) sent() int {
-	if b == nil || b.Part != nil {
+// sent returns the bytes in b.
+func (b *block) sent() int64 {
+	switch {
+	case b == nil:
 		return 0
+	case b.Part != nil:
+		return int64(len(b.Header)) + b.Part.Size
 	}
-	return len(b.Header) + len(b.Data) + int(b.dealt.Load())
+	return int64(len(b.Header)+len(b.Data)) + b.dealt.Load()
 }
 
 // contents returns bytes that tell b from any other block.
@@ -44,17 +47,27 @@ func (b *block) contents() [][]byte {
 	return [][]byte{b.Header, hash.Sum(nil)}
 }
 
+// release is for a block whose job has ended.
+func (b *block) release() {
+	if b == nil {
+		return
+	}
+	if b.seat != nil {
+		b.seat.leave()
+	}
+	inputs.Recycle(b.Data)
+	b.Data = nil
+}
+
 // feed writes b to a job, which need not read it all.
 func (b *block) feed(ctx context.Context, w *os.File) error {
 	widen(w)
 	err := b.writeTo(ctx, w)
-	if errors.Is(err, output.ErrClosedPipe) || ctx.Err() != nil && !errors.Is(err, errShrunk) {
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Op == "write" {
 		return nil
 	}
 	return err
 }
-
-var errShrunk = errors.New("it has shrunk since the run began")
 
 func (b *block) writeTo(ctx context.Context, w *os.File) error {
 	if b.seat != nil {
@@ -67,7 +80,7 @@ func (b *block) writeTo(ctx context.Context, w *os.File) error {
 	if b.Part != nil {
 		n, err := send(w, *b.Part)
 		if err == nil && n < b.Part.Size {
-			return fmt.Errorf("%s: %w", b.Part.File.Name(), errShrunk)
+			return fmt.Errorf("%s has shrunk since the run began", b.Part.File.Name())
 		}
 		return err
 	}
@@ -79,6 +92,7 @@ func (b *block) writeTo(ctx context.Context, w *os.File) error {
 		}
 		b.dealt.Add(int64(len(data)))
 		_, err = w.Write(data)
+		inputs.Recycle(data)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"math/bits"
 	"os"
 	"runtime"
 
@@ -95,7 +96,9 @@ func (c *config) blockSize(size int64) func(read int64) int64 {
 		fixed = firstBlock
 	case fixed == 0:
 		shares := int64(blocksPerCPU * max(2, c.Pool.Fixed, runtime.NumCPU()))
-		return func(read int64) int64 { return min(max(read/shares, firstBlock), largestBlock) }
+		return func(read int64) int64 { // by doubling, so that one block's memory fits the next
+			return min(int64(firstBlock)<<bits.Len64(uint64(read/shares/(2*firstBlock))), largestBlock)
+		}
 	}
 	return func(int64) int64 { return fixed }
 }
@@ -113,6 +116,7 @@ func (p *plan) cut(b inputs.Blocks, filter func([]byte) []byte) iter.Seq2[inputs
 		if p.parts {
 			return
 		}
+		widen(os.Stdin)
 		for piece, err := range b.Read(os.Stdin) {
 			if p.inputs.SkipEmpty && err == nil {
 				piece.Data = withoutBlankLines(piece.Data)

@@ -16,7 +16,7 @@ func TestBlocksReachTheirJobs(t *testing.T) {
 		"-k --pipepart -a in --block 99K --regexp --recstart ^0 head~-c1":      {"00000000000", "", 0},
 		"-k --pipepart -a in --block 600K --plus echo~{#}/{##}":                {"1/2\n2/2\n", "", 0},
 		"-j1 --pipepart -a in --block 1M --cat :>in;wc~-c<{}|xargs":            {"1048576\n", "", 0},
-		"-j1 --pipepart -a in --block 1M :>in;cat~>/dev/null":                  {"", "in: it has shrunk", 1},
+		"-j1 --pipepart -a in --block 1M :>in;cat~>/dev/null":                  {"", "in has shrunk", 1},
 		"-k --fifo --block 700K cat":                                           {text, "", 0},
 		"-k --fifo --block 700K echo~{#}~#{}":                                  {"1\n2\n", "", 0},
 		"-k --fifo --block 700K head~-c2":                                      {"0101", "", 0},

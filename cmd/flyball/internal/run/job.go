@@ -38,9 +38,7 @@ func (j *job) run(slot *proc.Slot) {
 	if slot != nil {
 		j.check(slot.Run(j.admitting, proc.Task{Attempt: j.attempt, Requeued: j.requeue, Exhausted: j.exhausted}))
 	}
-	if j.block != nil && j.block.seat != nil {
-		j.block.seat.leave()
-	}
+	defer j.block.release()
 	if j.ended {
 		j.retrying.add(-j.turn())
 		j.print()
@@ -137,7 +135,7 @@ func (j *job) print() {
 	r, e := j.runner, j.exit // not j, whose block is no longer needed
 	received, err := j.closeFiles()
 	entry := joblog.Entry{
-		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: int64(j.block.sent()), Received: received,
+		Seq: j.seq, Began: e.Began, Took: e.Took, Sent: j.block.sent(), Received: received,
 		Code: e.Code, Signal: int(e.Signal), Command: j.command,
 	}
 	if e.TimedOut {

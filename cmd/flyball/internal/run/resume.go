@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -41,6 +42,9 @@ func (c *config) readLog() (earlierRun, error) {
 
 // openFailed makes the plan that of --retry-failed.
 func (p *plan) openFailed() error {
+	if p.parsed.dirLabel.Varies() {
+		return errors.New("--retry-failed has no inputs to put in --workdir: give the first command again, with --resume-failed")
+	}
 	path, _ := p.logFile()
 	failed, err := joblog.Failed(path)
 	for _, e := range failed {
@@ -209,13 +213,17 @@ func (m *matcher) claimForeign(t task) bool {
 	if !m.done.Foreign(t.seq) {
 		return false
 	}
+	sent := int(t.block.sent())
+	if m.parts { // parallel logs no size for these
+		sent = 0
+	}
 	var previous string
 	for slot := 1; slot <= maxSlot; slot++ {
 		line, err := m.line(t, slot)
 		if err != nil || line == previous {
 			break
 		}
-		claimed := m.claims.Like(joblog.Summary(line, t.block.sent()), t.seq)
+		claimed := m.claims.Like(joblog.Summary(line, sent), t.seq)
 		if claimed {
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -11,12 +12,13 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 )
 
-// pipeSize is what a pipe to a job holds. More wakes both ends less often, but
+// pipeSize is what a pipe of blocks holds. More wakes both ends less often, but
 // a user's pipes share 64 MiB, past which new ones get two pages.
 const pipeSize = 256 << 10
 
-func widen(w *os.File) {
-	if conn, err := w.SyscallConn(); err == nil {
+// widen gives f that size, if it is a pipe.
+func widen(f *os.File) {
+	if conn, err := f.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) }) // a narrow one works too
 	}
 }
@@ -25,7 +27,7 @@ func widen(w *os.File) {
 func send(w *os.File, part inputs.Part) (sent int64, err error) {
 	conn, err := w.SyscallConn()
 	if err != nil {
-		return 0, err
+		return 0, &fs.PathError{Op: "write", Path: w.Name(), Err: err}
 	}
 	from := int(part.File.Fd())
 	closed := conn.Write(func(to uintptr) (done bool) {
@@ -39,8 +41,13 @@ func send(w *os.File, part inputs.Part) (sent int64, err error) {
 		}
 		return true
 	})
-	if sent == 0 && errors.Is(err, unix.EINVAL) { // w is no pipe, or the file system can't lend
+	switch {
+	case sent == 0 && errors.Is(err, unix.EINVAL): // w is no pipe, or the file system can't lend
 		return io.Copy(w, part.Reader())
+	case closed != nil || errors.Is(err, unix.EPIPE):
+		return sent, &fs.PathError{Op: "write", Path: w.Name(), Err: cmp.Or(closed, err)}
+	case err != nil:
+		return sent, &fs.PathError{Op: "read", Path: part.File.Name(), Err: err}
 	}
-	return sent, cmp.Or(closed, err)
+	return sent, nil
 }

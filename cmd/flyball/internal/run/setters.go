@@ -127,6 +127,8 @@ func version() string {
 	return fmt.Sprintf("flyball %s, which takes the commands of GNU parallel %d", cli.Version(), followed)
 }
 
+func noCitation() string { return "flyball has no citation notice to silence." }
+
 func cpuCount() string { return strconv.Itoa(runtime.NumCPU()) }
 
 // answers makes an option that prints a line in place of a run.

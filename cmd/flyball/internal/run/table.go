@@ -57,7 +57,7 @@ func (c *config) options() []section {
 			flag("E=WORD", text(&c.inputs.EndWord), "end a source at the line WORD"),
 			flag("eof e=WORD", text(&c.inputs.EndWord), "").optional("", notFlag),
 			flag("link xapply", on(&c.inputs.Link), "pair all sources, and repeat the shorter ones"),
-			flag("shuf", on(&c.shuffle), "run the inputs in a random order"),
+			flag("shuf", on(&c.shuffle), "run the inputs in a random order").differs("It refuses a list that takes more than 1 GiB of memory."),
 			flag("arg-sep=TEXT", text(&c.inputs.ArgSep), "write TEXT in place of :::"),
 			flag("arg-file-sep=TEXT", text(&c.inputs.FileSep), "write TEXT in place of ::::"),
 		}},
@@ -119,7 +119,7 @@ func (c *config) options() []section {
 			flag("ctag", on(&c.tag), "").differs("It is `--tag`, with no colour."),
 			flag("ctagstring=TEXT", c.setTag, "").differs("It is `--tagstring`, with no colour."),
 			flag("results result res=NAME", text(&c.results), "keep output in the folder NAME, or in a table if it ends in .csv, .tsv or .json").
-				differs("An input [stays text](run.md#results) in a path and in a cell, and no job's files replace another's for want of an input."),
+				differs("An input [stays text](run.md#results) in a path and in a cell. Cells have no tags, a resumed run adds to its table, and a job with no input has a folder of its own."),
 			flag("files output-as-files", on(&c.files), "keep each job's output in a temporary file, and print its name"),
 			flag("v", on(&c.verbose), "print each command before its output").differs("Given twice it prints no more, as there is no wrapper to show."),
 			flag("silent", off(&c.verbose), ""),
@@ -142,13 +142,14 @@ func (c *config) options() []section {
 				differs("Jobs are [matched by their commands](run.md#resuming), so a changed list skips no work."),
 			flag("resume-failed", on(&c.resumeFailed), "skip the jobs that have succeeded in the log").differs("It matches as `--resume` does, and needs `--joblog`."),
 			flag("retry-failed", on(&c.retryFailed), "run the log's failed commands again, and no others").
-				differs("It refuses jobs of `--pipe`, which would run without their blocks."),
+				differs("It refuses jobs of `--pipe` and a `--workdir` with `{}`, since the log holds neither blocks nor inputs."),
 		}},
 		{"Other", []option{
 			flag("plain", on(&c.plain), "do not read $PARALLEL"),
 			flag("help h", getopt.Final(&c.help), "show this page").differs("It shows flyball's own page."),
 			flag("version V", c.answers(version), "show the version").differs("It names flyball, and then the version of parallel that it follows."),
 			flag("minversion=DATE", c.needsVersion, ""),
+			flag("citation bibtex", c.answers(noCitation), "").differs("It says that there is no notice to silence, and asks nothing."),
 			flag("number-of-threads", c.answers(cpuCount), ""),
 			flag("number-of-cores number-of-cpus", c.answers(cpuCount), "").differs(cpus),
 		}},

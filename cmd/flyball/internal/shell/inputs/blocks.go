@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 )
 
 // readSize is the least that is asked of a stream when the size of a block is not
@@ -121,12 +122,29 @@ func (c *cutter) read(least, most int) {
 	const step = 16 << 20 // a huge size may never be needed
 	for len(c.ahead) < least && c.err == nil {
 		if len(c.ahead) == cap(c.ahead) || cap(c.ahead) < min(least, step) {
-			c.ahead = slices.Grow(c.ahead, min(most-len(c.ahead), max(len(c.ahead), step)))
+			c.ahead = grow(c.ahead, min(most-len(c.ahead), max(len(c.ahead), step)))
 		}
 		var n int
 		n, c.err = c.in.Read(c.ahead[len(c.ahead):min(cap(c.ahead), most)])
 		c.ahead = c.ahead[:len(c.ahead)+n]
 	}
+}
+
+// spare holds the memory of blocks that are done with. Fresh pages cost more than the copying does.
+var spare sync.Pool
+
+// Recycle lets a later block have the memory of data, which is that of one that is no longer used.
+func Recycle(data []byte) {
+	if cap(data) > readSize {
+		spare.Put(&data)
+	}
+}
+
+func grow(text []byte, room int) []byte {
+	if used, ok := spare.Get().(*[]byte); ok && cap(*used) >= len(text)+room {
+		return append((*used)[:0], text...)
+	}
+	return slices.Grow(text, room)
 }
 
 // take returns the next n bytes. A small piece is copied, so that it holds no large buffer.
