@@ -72,3 +72,10 @@ func TestResumeOfPartsRefusesAnotherFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAByteOrderMarkIsNoRecord(t *testing.T) {
+	got := finish(t, ours(t, "", words("-k --pipe --recstart > -N1 echo~{#};cat")...), "\ufeff>a\r\n>b\r\n")
+	if got != (result{"1\n\ufeff>a\r\n2\n>b\r\n", "", 0}) {
+		t.Errorf("got %#v", got)
+	}
+}

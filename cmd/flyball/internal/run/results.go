@@ -27,29 +27,40 @@ type kept struct {
 
 // redirect gives c the files that its output is kept in, if any.
 func (j *job) redirect(v template.Values, c *proc.Command) (err error) {
+	var files kept
 	switch {
 	case j.outLabel != nil:
-		j.kept, err = j.resultFiles(v)
-		if err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Dir(j.kept.stdout), 0o777); err != nil {
-			return err
-		}
-		if err := os.Remove(j.kept.seq); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		c.Stdout, err = j.hold(os.Create(j.kept.stdout))
+		files, err = j.resultFiles(v)
 		if err == nil {
-			c.Stderr, err = j.hold(os.Create(j.kept.stderr))
+			err = files.reset()
+		}
+		if err == nil {
+			c.Stdout, err = j.hold(os.Create(files.stdout))
+		}
+		if err == nil {
+			c.Stderr, err = j.hold(os.Create(files.stderr))
 		}
 	case j.files:
 		c.Stdout, err = j.hold(os.CreateTemp("", "par*.par"))
 		if err == nil {
-			j.kept.stdout = c.Stdout.Name()
+			files.stdout = c.Stdout.Name()
 		}
 	}
+	if err == nil {
+		j.kept = files
+	}
 	return err
+}
+
+// reset makes the folder of k, and takes back an earlier run's word that the job has ended.
+func (k kept) reset() error {
+	if err := os.MkdirAll(filepath.Dir(k.stdout), 0o777); err != nil {
+		return err
+	}
+	if err := os.Remove(k.seq); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // hold keeps a file that has just been opened until the attempt is over.

@@ -88,3 +88,12 @@ func TestFilesLeavesOnlyTheLastTry(t *testing.T) {
 		t.Errorf("got %#v, %q and %v", got, text, left)
 	}
 }
+
+func TestResultsThatCannotBeKeptFailOnlyTheirJob(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "a", "")
+	got := finish(t, ours(t, dir, words("--results {}/ echo ::: a b")...), "")
+	if got.code != 1 || !strings.Contains(got.stderr, "job 1: mkdir a") || filesIn(t, dir)["b/stdout"] != "b\n" {
+		t.Errorf("got %#v", got)
+	}
+}

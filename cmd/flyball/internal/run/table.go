@@ -67,7 +67,7 @@ func (c *config) options() []section {
 			flag("L=N", shell.Into(&c.lines, shell.AtLeast(1)), "as -N, and a line that ends in a blank goes on; with --pipe, a record is N lines"),
 			flag("max-lines l=N", c.setMaxLines, "").optional("1", isNumber),
 			flag("X context-replace", c.fills(true, true), "give a job as many inputs as fit, and repeat the word around {}").
-				differs("A command line takes up to 128 KiB, so jobs get [other inputs](#inputs) than in parallel."),
+				differs("A command line takes up to 128 KiB, so jobs get [other inputs](#inputs) than in parallel. The long name is flyball's own."),
 			flag("m", c.fills(false, true), "as -X, but repeat no word").differs("It has the limit of `-X`."),
 			flag("xargs", c.fills(false, false), "as -m, but do not share the last inputs among jobs").differs("It has the limit of `-X`."),
 			flag("max-chars s=N", shell.Into(&c.maxChars, count), "keep such a command line under N bytes").
@@ -90,7 +90,7 @@ func (c *config) options() []section {
 			flag("fifo", on(&c.asFIFO), "send the block through a named pipe, which {} names"),
 		}},
 		{"The command", []option{
-			shared("replace-with I"),
+			shared("replace-with I").differs("The long name is flyball's own."),
 			flag("replace i=TEXT", text(&c.template.Replace), "").optional("{}", notFlag),
 			flag("extensionreplace er=TEXT", c.renames("{.}"), ""),
 			flag("basenamereplace bnr=TEXT", c.renames("{/}"), ""),

@@ -78,7 +78,10 @@ func (c *cutter) failed() bool { return c.err != nil && !errors.Is(c.err, io.EOF
 func (c *cutter) records(r Records, n int) (end int) {
 	for n > 0 {
 		if next := r.first(c.ahead[end:]); next > 0 {
-			end, n = end+next, n-1
+			if string(c.ahead[end:end+next]) != "\ufeff" { // a byte-order mark goes with the record after it
+				n--
+			}
+			end += next
 			continue
 		}
 		partial := len(c.ahead) - end
