@@ -40,7 +40,7 @@ func pipeCommand(args []string) error {
 		row{"pipepart", func() error { return s.mode("--pipepart", 1, "-1", "-10", "10M") }},
 		row{"pipe", func() error { return s.mode("--pipe", 2, "1M", "10M", "100M") }},
 	)
-	megabytes := fs.count("size", 500, "the size of the file, in MB")
+	megabytes := fs.count("size", 300, "the size of the file, in MB")
 	reps := fs.count("reps", 3, "turns of flyball and of parallel's best; the median is kept")
 	fs.parse(args)
 	cores := runtime.NumCPU()

@@ -93,7 +93,8 @@ var signedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // asText puts an apostrophe before the start of a cell that a spreadsheet would take for a formula.
 func asText(start []byte) []byte {
 	text, whole := bytes.TrimSpace(start), len(start) <= shortCell
-	if len(text) == 0 && whole || len(text) > 0 && (!strings.Contains("=+-@", string(text[:1])) || whole && signedNumber().Match(text)) {
+	formula := bytes.IndexAny(text, "=+-@") == 0 || len(text) == 0 && !whole // it may follow the blanks
+	if !formula || whole && signedNumber().Match(text) {
 		return start
 	}
 	return append([]byte("'"), start...)

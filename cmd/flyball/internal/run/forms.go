@@ -9,8 +9,8 @@ import (
 
 // forms are the texts that a job's inputs are put into.
 type forms struct {
-	template                     *template.Template
-	tagLabel, dirLabel, outLabel *template.Label // of --tagstring, --workdir and --results
+	script                       *template.Template // the command
+	tagLabel, dirLabel, outLabel *template.Label    // of --tagstring, --workdir and --results
 
 	names []string // of the columns
 	width int      // the values in the first input
@@ -19,7 +19,7 @@ type forms struct {
 func (p *plan) parseForms(flags template.Flags) (*forms, error) {
 	f := &forms{names: flags.Names}
 	var errs [4]error
-	f.template, errs[0] = flags.Parse(p.command, p.shell)
+	f.script, errs[0] = flags.Parse(p.command, p.shell)
 	f.tagLabel, errs[1] = flags.Label(p.tagString)
 	f.dirLabel, errs[2] = flags.Path(p.workdir)
 	if p.inFolders() {
@@ -29,7 +29,7 @@ func (p *plan) parseForms(flags template.Flags) (*forms, error) {
 }
 
 func (f *forms) needsTotal() bool {
-	return f.template.NeedsTotal() || f.tagLabel.NeedsTotal() || f.dirLabel.NeedsTotal() || f.outLabel.NeedsTotal()
+	return f.script.NeedsTotal() || f.tagLabel.NeedsTotal() || f.dirLabel.NeedsTotal() || f.outLabel.NeedsTotal()
 }
 
 // values returns what t's forms are filled with when it runs in slot.
@@ -51,7 +51,7 @@ func (p *plan) line(t task, slot int) (string, error) {
 	if p.asFile || p.asFIFO {
 		v.Input = []string{"$" + blockVariable}
 	}
-	return t.template.Line(v)
+	return t.script.Line(v)
 }
 
 // tagOf returns what t's lines begin with.

@@ -62,7 +62,7 @@ func (j *job) attempt(slot *proc.Slot) proc.Outcome {
 		j.retrying.add(-1)
 	}
 	a := shell.Attempt{
-		Shell: j.shell, Template: j.forms.template, Seq: j.seq, Timeout: j.Timeout, Say: j.say, Prepare: j.prepare, Through: j.through,
+		Shell: j.shell, Template: j.script, Seq: j.seq, Timeout: j.Timeout, Say: j.say, Prepare: j.prepare, Through: j.through,
 	}
 	if j.block != nil && !j.asFile && !j.asFIFO {
 		a.Stdin = j.block.feed

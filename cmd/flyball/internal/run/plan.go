@@ -107,11 +107,11 @@ func (p *plan) forColumns(names []string) (f *forms, columns []int, err error) {
 		}
 	}
 	if p.inputs.Header || p.inputs.CSV || p.inputs.Columns != nil {
-		if err := f.template.CheckNames(names); err != nil {
+		if err := f.script.CheckNames(names); err != nil {
 			return nil, nil, err
 		}
 	}
-	columns = f.template.Columns()
+	columns = f.script.Columns()
 	if p.maxArgs <= 1 && (!p.fill || p.maxArgs >= 0) {
 		return f, columns, nil
 	}
@@ -143,13 +143,13 @@ func (p *plan) fromInputs(yield func(task, error) bool) {
 		}
 	})
 	if b := p.batch(); b.Most > 1 {
-		all = b.Join(all, func() *template.Template { return f.template })
+		all = b.Join(all, func() *template.Template { return f.script })
 	}
 	for input, err := range all {
 		if p.maxArgs == 0 {
 			input = nil
 		} else if err == nil && !p.inputs.AllowEmpty {
-			err = f.template.CheckValues(input)
+			err = f.script.CheckValues(input)
 		}
 		if !yield(task{input: input, forms: f}, err) || err != nil {
 			return

@@ -70,7 +70,7 @@ func (j *job) announce(v template.Values, stdout *os.File) error {
 	if !j.verbose && !j.trace {
 		return nil
 	}
-	line, err := j.forms.template.Line(v)
+	line, err := j.script.Line(v)
 	if err != nil {
 		return err
 	}

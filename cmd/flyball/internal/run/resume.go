@@ -245,7 +245,7 @@ func (p *plan) work(t task) []joblog.ID {
 	ids := make([]joblog.ID, len(pieces))
 	for i, input := range pieces {
 		v := template.Values{Input: input}
-		line, err := t.template.Line(v)
+		line, err := t.script.Line(v)
 		if err != nil { // it fails with no command
 			line = strings.Join(input, " ")
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 // maxRecord is the most bytes in a record that is not a line, such as a chromosome
@@ -71,7 +72,7 @@ func (b between) border() []byte {
 	if len(b.start) == 0 {
 		return b.end
 	}
-	return append(b.end[:len(b.end):len(b.end)], b.start...)
+	return slices.Concat(b.end, b.start)
 }
 
 // skip is how far into a record the search for its end begins, so that its own start is not found.

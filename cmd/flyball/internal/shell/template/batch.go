@@ -1,7 +1,9 @@
 package template
 
 import (
+	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/argmax"
@@ -23,7 +25,9 @@ type Batch struct {
 func (b Batch) Join(inputs iter.Seq2[[]string, error], template func() *Template) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		var batch [][]string
+		var failure error
 		var room, base, used, bytes int
+		mostBytes := cmp.Or(b.Bytes, math.MaxInt)
 		more := true // batches are wanted
 		flush := func(shares int) {
 			for share := range slices.Chunk(batch, max(1, (len(batch)+shares-1)/shares)) {
@@ -33,11 +37,8 @@ func (b Batch) Join(inputs iter.Seq2[[]string, error], template func() *Template
 		}
 		for input, err := range inputs {
 			if err != nil {
-				flush(1)
-				if more {
-					yield(nil, err)
-				}
-				return
+				failure = err
+				break
 			}
 			t := template()
 			if len(batch) == 0 {
@@ -46,7 +47,7 @@ func (b Batch) Join(inputs iter.Seq2[[]string, error], template func() *Template
 			}
 			cost := t.length(input) - base
 			added := cost - len(input)*t.perValue() + 1 // with its blank, and not what the OS adds
-			if base+used+cost > room || b.Bytes > 0 && base+bytes+added > b.Bytes {
+			if base+used+cost > room || base+bytes+added > mostBytes {
 				flush(1)
 			}
 			batch, used, bytes = append(batch, input), used+cost, bytes+added
@@ -58,6 +59,9 @@ func (b Batch) Join(inputs iter.Seq2[[]string, error], template func() *Template
 			}
 		}
 		flush(max(1, b.Spread))
+		if more && failure != nil {
+			yield(nil, failure)
+		}
 	}
 }
 

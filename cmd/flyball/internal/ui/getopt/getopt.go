@@ -26,7 +26,7 @@ type Option struct {
 	Refusal string // if set, the option is not supported, and this says what to use
 }
 
-// ErrStop, from an option's Set, leaves the remaining arguments unread.
+// ErrStop is returned by an option's Set to leave the remaining arguments unread.
 var ErrStop = errors.New("no more options are read")
 
 // A Table is the options of a command.
