@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var update = goflag.Bool("update", false, "write the lists of options in docs/differences.md")
+var update = goflag.Bool("update", false, "write the lists in docs/differences.md, and what GNU parallel does in testdata/public.json")
 
 func spelled(o option) string {
 	var names []string

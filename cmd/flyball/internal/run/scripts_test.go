@@ -1,11 +1,14 @@
 package run
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,8 +42,7 @@ func newStage(t *testing.T, flyball bool) stage {
 	return s
 }
 
-// play returns what script printed, and the files that are there after it.
-func (s stage) play(t *testing.T, script string) (result, map[string]string) {
+func (s stage) play(t *testing.T, script string) effect {
 	dir := t.TempDir()
 	for name, text := range scene {
 		if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777); err != nil {
@@ -52,7 +54,24 @@ func (s stage) play(t *testing.T, script string) (result, map[string]string) {
 	through(t, cmd, "bash", `func() { show func "$@"; }; export -f func; set -o pipefail; `+script)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Env, "PATH="+s.bin+":"+os.Getenv("PATH"), "HOME="+dir, "PARALLEL_HOME="+s.home, "PARALLEL_SHELL="+cmd.Path, "LC_ALL=C")
-	return finish(t, cmd, ""), filesIn(t, dir)
+	before := filesIn(t, dir)
+	ended := finish(t, cmd, "")
+	t.Log(ended.stderr)
+	e := effect{Stdout: ended.stdout, Code: ended.code, Made: filesIn(t, dir)}
+	if !ordered.MatchString(script) {
+		e.Stdout = sortLines(e.Stdout)
+	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if text, ok := e.Made[name]; !ok {
+			e.Removed = append(e.Removed, name)
+		} else if text == before[name] {
+			delete(e.Made, name)
+		}
+	}
+	if len(e.Made) == 0 {
+		e.Made = nil
+	}
+	return e
 }
 
 // filesIn leaves out the times in a job log, and the order of its jobs.
@@ -78,46 +97,71 @@ func filesIn(t *testing.T, dir string) map[string]string {
 
 func sortLines(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }
 
-// TestScriptsAgainstGNUParallel compares the output, exit code and files of each line of
-// two lists. A line that is marked "differs:" uses what flyball leaves out, and is skipped.
-func TestScriptsAgainstGNUParallel(t *testing.T) {
+// An effect is all that a script can be seen to do, but for its standard error.
+type effect struct {
+	Stdout  string            `json:",omitempty"` // sorted, unless the script asks for an order
+	Code    int               `json:",omitempty"`
+	Made    map[string]string `json:",omitempty"`
+	Removed []string          `json:",omitempty"`
+}
+
+var ordered = regexp.MustCompile(` (-k|--keep|-j ?1 )`)
+
+// scripts returns the lines of a list in testdata. Those marked "differs:" use what flyball leaves out.
+func scripts(t *testing.T, list string) []string {
+	text, err := os.ReadFile(filepath.Join("testdata", list))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return slices.DeleteFunc(strings.Split(strings.TrimSpace(string(text)), "\n"), func(line string) bool {
+		return line[0] == '#' || strings.HasPrefix(line, "differs:")
+	})
+}
+
+// check holds flyball to what want says that GNU parallel does with each script.
+func check(t *testing.T, scripts []string, want func(t *testing.T, script string) effect) {
+	flyball := newStage(t, true)
+	for i, script := range scripts {
+		t.Run(fmt.Sprint(i+1), func(t *testing.T) {
+			t.Parallel()
+			got, want := flyball.play(t, script), want(t, script)
+			if !reflect.DeepEqual(got, want) || want.Code > 100 || want.Stdout == "" && want.Made == nil && want.Removed == nil {
+				t.Errorf("%s\n got %#v\nwant %#v, and some effect", script, got, want)
+			}
+		})
+	}
+}
+
+func TestOptionsAgainstGNUParallel(t *testing.T) {
 	clitest.NeedGNU(t, "parallel")
 	t.Parallel()
-	flyball, gnu := newStage(t, true), newStage(t, false)
-	_, untouched := gnu.play(t, "")
-	ordered := regexp.MustCompile(` (-k|--keep|-j ?1 )`)
-	for _, list := range []string{"options", "public"} {
-		text, err := os.ReadFile(filepath.Join("testdata", list+".txt"))
-		if err != nil {
+	check(t, scripts(t, "options.txt"), newStage(t, false).play)
+}
+
+// TestPublicScripts goes by what GNU parallel did when -update was last given, since
+// it takes several times as long as flyball to start.
+func TestPublicScripts(t *testing.T) {
+	clitest.NeedGNU(t, "wc") // the scripts use GNU's utilities
+	t.Parallel()
+	const record = "testdata/public.json"
+	all, effects := scripts(t, "public.txt"), map[string]effect{}
+	if *update {
+		clitest.NeedGNU(t, "parallel")
+		gnu := newStage(t, false)
+		for _, script := range all {
+			effects[script] = gnu.play(t, script)
+		}
+		var text strings.Builder
+		out := json.NewEncoder(&text)
+		out.SetEscapeHTML(false)
+		out.SetIndent("", " ")
+		if err := errors.Join(out.Encode(effects), os.WriteFile(record, []byte(text.String()), 0o644)); err != nil {
 			t.Fatal(err)
 		}
-		for i, script := range strings.Split(strings.TrimSpace(string(text)), "\n") {
-			if script[0] == '#' {
-				continue
-			}
-			t.Run(fmt.Sprint(list, ":", i+1), func(t *testing.T) {
-				if strings.HasPrefix(script, "differs:") {
-					t.Skip(script)
-				}
-				t.Parallel()
-				got, made := flyball.play(t, script)
-				want, wanted := gnu.play(t, script)
-				if !ordered.MatchString(script) {
-					got.stdout, want.stdout = sortLines(got.stdout), sortLines(want.stdout)
-				}
-				if got.stdout != want.stdout || got.code != want.code || want.code > 100 {
-					t.Errorf("%s\n got %#v\nwant %#v", script, got, want)
-				}
-				if want.stdout == "" && maps.Equal(wanted, untouched) {
-					t.Errorf("%s shows nothing: %#v", script, want)
-				}
-				if !maps.Equal(made, wanted) {
-					same := maps.Clone(made)
-					maps.DeleteFunc(made, func(name, text string) bool { w, ok := wanted[name]; return ok && w == text })
-					maps.DeleteFunc(wanted, func(name, text string) bool { m, ok := same[name]; return ok && m == text })
-					t.Errorf("%s\n made %q\n want %q", script, made, wanted)
-				}
-			})
-		}
 	}
+	text, err := os.ReadFile(record)
+	if err := errors.Join(err, json.Unmarshal(text, &effects)); err != nil {
+		t.Fatal(err)
+	}
+	check(t, all, func(_ *testing.T, script string) effect { return effects[script] })
 }
