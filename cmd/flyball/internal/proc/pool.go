@@ -37,6 +37,7 @@ type Config struct {
 	Rate        rate.Rate     // of starts, retries included
 	Delay       time.Duration // the least time between starts
 	KillAfter   time.Duration // for cleaning up after a timeout or a cancellation; 0 is 10 s
+	Law         law.Law       // adapts in place of the default, for one Pool
 	Record      string        // a file for the Limiter's decisions, which is emptied first
 }
 
@@ -114,6 +115,9 @@ func NewPool(c Config) (*Pool, error) {
 	}
 	if most := cmp.Or(c.Fixed, c.Max); most > 0 {
 		opts = append(opts, flyball.WithMax(most))
+	}
+	if c.Fixed == 0 && c.Law != nil {
+		opts = append(opts, flyball.WithLaw(func() law.Law { return c.Law }))
 	}
 	if c.Fixed > 0 {
 		opts = append(opts, flyball.WithMin(c.Fixed), flyball.WithLaw(func() law.Law { return law.Fixed(c.Fixed) }))

@@ -35,6 +35,7 @@ func (f *failure) Error() string { return fmt.Sprint("exit code ", f.result.Code
 
 // handle runs the job that msg stands for, unless it has ended already.
 func (w *worker) handle(ctx context.Context, msg jetstream.Msg) error {
+	w.begin()
 	id, err := w.queue.Identify(msg)
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ import (
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/rate"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/ui/size"
 	"github.com/flyball-go/flyball/flynats"
+	"github.com/flyball-go/flyball/law"
 )
 
 // An idle worker asks whether the queue is drained after firstLook, and then less
@@ -36,6 +37,10 @@ const (
 	firstLook = 20 * time.Millisecond
 	lastLook  = time.Second
 )
+
+// gathering is how long workers that start together have to join. Longer counts more of them,
+// and is later to give a lone worker's slow jobs the whole start.
+const gathering = 250 * time.Millisecond
 
 var errDrained = errors.New("every job has ended")
 
@@ -60,6 +65,7 @@ type worker struct {
 	pacer   *pace.Pacer     // nil with no rate
 	running atomic.Int64    // jobs
 	printer *output.Printer // holds output, and prints none
+	begin   func()          // is called as each job arrives
 	quit    context.CancelCauseFunc
 }
 
@@ -134,6 +140,8 @@ func (w *worker) prepare(args []string) (err error) {
 }
 
 func (w *worker) work(ctx context.Context) (err error) {
+	share := &fleet.Share{Law: law.Knee()}
+	w.Pool.Law = share
 	if w.pool, err = proc.NewPool(w.Pool); err != nil {
 		return err
 	}
@@ -155,6 +163,7 @@ func (w *worker) work(ctx context.Context) (err error) {
 		keep := func(c fleet.Census) { storeSample(fetching, w.queue, c) }
 		quit(fleet.Join(fetching, w.queue.Conn, w.queue.Subject(censusSubject), w.self, keep))
 	})
+	w.begin = sync.OnceFunc(func() { helpers.Go(func() { share.SetWorkers(w.countWorkers(fetching)) }) })
 	if w.drain {
 		helpers.Go(func() { w.awaitDrained(fetching) })
 	}
@@ -172,6 +181,13 @@ func (w *worker) work(ctx context.Context) (err error) {
 		return nil
 	}
 	return interrupted(fetching)
+}
+
+// countWorkers returns how many there are once those that start with this one have joined, or 0.
+func (w *worker) countWorkers(ctx context.Context) int {
+	sleep(ctx, gathering)
+	c, _ := fleet.Count(ctx, w.queue.Conn, w.queue.Subject(censusSubject))
+	return c.Workers
 }
 
 // self is this worker's part of a census.

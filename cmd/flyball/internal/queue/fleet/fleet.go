@@ -1,7 +1,7 @@
-// Package fleet counts the live workers of a queue, by calling the roll.
+// Package fleet counts the live workers of a queue, by calling the roll, and has them share their start.
 //
 // Workers keep no list of one another, so one that dies is simply missing from the
-// next census. Nothing here bears on whether a job is run, or on how many run at once.
+// next census. Nothing here bears on whether a job is run.
 package fleet
 
 import (
