@@ -138,7 +138,7 @@ func (p guardedProgram) run(pool bool) (guardsResult, error) {
 	r := guardsResult{Took: time.Since(began), InFlight: most.Load()}
 	var err error
 	r.PeakRSS, err = peakRSS()
-	return r, errors.Join(append(errs, err)...)
+	return r, errors.Join(errors.Join(errs...), err)
 }
 
 func (p guardedProgram) loop(pool bool, name string, n int, task func(int) error) error {

@@ -37,6 +37,10 @@ var guardedPrograms = []guardedProgram{
 		workload.Hold(4e6, time.Second)
 		return nil
 	}},
+	{name: "5000-errgroup", goMemLimit: 256 << 20, items: 5000, errgroup: true, task: func(int) error {
+		workload.Hold(220e3, 3*longWait)
+		return nil
+	}},
 	{name: "small", items: 20_000, task: func(int) error { time.Sleep(briefWait); return nil }},
 }
 
