@@ -88,10 +88,8 @@ func New(now time.Duration, c Config) *Governor {
 		o.CPU = 1
 	}
 	d, _ := c.Law.Decide(o)
-	if !c.Wary && c.Host == nil {
-		g.guard.trusted = d.Limit
-		g.guard.plan()
-	}
+	g.guard.trusted = min(g.guard.trusted, d.Limit)
+	g.guard.plan()
 	g.apply(now, d)
 	g.tell(o)
 	return g

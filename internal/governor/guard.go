@@ -48,6 +48,9 @@ func newGuard(c *Config) guard {
 		sensors: c.Sensors, host: c.Host, isServer: c.Awaited, doubt: 1, readAt: never, endedAt: never,
 		watch: watch{looks: 1, stareEnd: never}, trip: trip{goal: 1},
 	}
+	if !c.Wary {
+		g.trusted = math.MaxInt // until the law has chosen
+	}
 	for r, p := range policies {
 		if c.Max > DefaultMax { // the user knows that tasks are light
 			p.least = 0

@@ -130,6 +130,29 @@ func TestGuardPredictsCostBeforeGrowing(t *testing.T) {
 	}
 }
 
+func TestALawsFirstLimitIsTrustedUnlessWary(t *testing.T) {
+	for wary, want := range map[bool]int{false: 24, true: 3} {
+		first := lawFunc(func(o law.Observation) (law.Decision, bool) { return law.Decision{Limit: min(24, o.Max)}, true })
+		if g := New(0, Config{Law: first, Min: 1, Max: 1000, Sensors: &machine{limit: 512 * mb}, Wary: wary}); g.Limit() != want {
+			t.Errorf("with Wary %v the first limit is %d, want %d", wary, g.Limit(), want)
+		}
+	}
+}
+
+func TestTheFirstEndDoesNotSendTheLawBackToOne(t *testing.T) {
+	m, least := &machine{limit: 256 * mb}, DefaultMax
+	watcher := lawFunc(func(o law.Observation) (law.Decision, bool) {
+		if o.Limit > 0 {
+			least = min(least, o.Max)
+		}
+		return law.Decision{Limit: 2}, true
+	})
+	j := newJob(m, Config{Law: watcher, Insistent: true}, 200, 2*time.Second, each(4e6))
+	if run(m, 3*time.Second, j); j.most < 50 || least < law.Guess {
+		t.Errorf("with %d in flight the law was held to %d", j.most, least)
+	}
+}
+
 func TestWhatIsNeverGivenBackDoesNotStarveTasks(t *testing.T) {
 	m, now := &machine{limit: 512 * mb}, time.Duration(0)
 	g := New(now, Config{Law: law.Fixed(1000), Min: 1, Max: 1000, Sensors: m, Wary: true})

@@ -68,10 +68,10 @@ func (g *Governor) insist(now time.Duration) {
 	}
 }
 
-// shownCeiling is the ceiling as the law sees it. Until a task has ended the guard only
+// shownCeiling is the ceiling as the law sees it. In the first round trip the guard
 // assumes the worst, and a law that settled under that would have to climb from there.
 func (g *Governor) shownCeiling() int {
-	if g.guard.isBlind() && g.Host == nil {
+	if g.guard.trip.number == 0 && g.Host == nil {
 		return max(g.ceiling(), min(g.Max, law.Guess))
 	}
 	return g.ceiling()
