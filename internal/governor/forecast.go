@@ -11,9 +11,13 @@ const (
 	// parts stop sooner, and trip on the swings of tasks that fit.
 	shortParts = 32
 
-	// Growth of under one part in noiseParts of the room says nothing about tasks. More parts
+	// Growth of under one part in noiseParts of the room is no surprise. More parts
 	// notice a change in smaller tasks, and take more noise for one.
 	noiseParts = 64
+
+	// One part in overheadParts is taken to be what a first few tasks cause, whatever their size.
+	// More parts overrate small tasks; fewer overlook what large ones take at their peak.
+	overheadParts = 256
 
 	// Tasks that have taken less in a crowd than in a handful may yet all peak together. So they are
 	// charged the most that they ever took, up to swing times what they take now. More is safer with
@@ -70,13 +74,12 @@ func (f *forecast) observe(l Level, tasks, fresh int) (isSurprise bool) {
 	growth, wasShort := float64(l.Used-f.Used), f.isShort
 	f.Level, f.base = l, min(f.base, l.Used)
 	f.isShort = l.Free <= 0 || float64(l.Room+l.Used-l.Proven) < f.total()/shortParts
-	noise := f.total() / noiseParts
-	isSurprise = float64(l.Used-f.base) > float64(tasks)*f.cost() && growth > float64(fresh)*f.cost()+noise
+	isSurprise = float64(l.Used-f.base) > float64(tasks)*f.cost() && growth > float64(fresh)*f.cost()+f.total()/noiseParts
 	if wasShort && !f.isShort { // the tasks that used to fit are no guide to these
 		f.belief, f.recent, f.earlier = f.cost(), peaks{}, peaks{}
 	}
 	f.recent = peaks{max(f.recent.grown, float64(l.Proven-f.base)), max(f.recent.tasks, float64(tasks))}
-	f.worst = max(f.worst, f.share()*(f.grown()-noise)/f.tasks())
+	f.worst = max(f.worst, f.share()*(f.grown()-f.total()/overheadParts)/f.tasks())
 	return isSurprise
 }
 
