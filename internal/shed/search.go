@@ -113,6 +113,9 @@ func (s *search) see(c *call, running int) {
 	}
 	r.add(c, running)
 	switch {
+	case r.limit == s.best.limit && r.calls >= minRound && r.slower(s.best, 3): // the server has less room
+		s.best, s.step, s.owed = *r, -boldStep, 0
+		s.begin(r.limit, 0)
 	case r.calls < r.least:
 	case !s.opened:
 		s.open()
@@ -169,7 +172,7 @@ func (s *search) open() {
 	if r.noise() > roughNoise && r.calls < maxRound {
 		return
 	}
-	slower := all.calls > 0 && r.mean() > all.mean()*(1+roughNoise+math.Hypot(r.noise(), all.noise()))
+	slower := all.calls > 0 && r.slower(*all, 1)
 	if slower && (r.rate() > firstShare*s.drain || r.mean() > 3*all.mean()) || r.busy < r.calls*r.limit/2 {
 		s.opened = true
 		s.begin(max(s.min, all.limit, int(math.Round(max(r.rate(), s.drain)*cmp.Or(all.mean(), r.mean())))), 0)
@@ -209,6 +212,11 @@ func (r *round) rate() float64 {
 }
 
 func (r *round) mean() float64 { return r.took / float64(max(r.calls, 1)) }
+
+// slower reports whether calls took longer than in other, by a fair share and so many errors.
+func (r *round) slower(other round, errors float64) bool {
+	return r.mean() > other.mean()*(1+roughNoise+errors*math.Hypot(r.noise(), other.noise()))
+}
 
 // full reports whether the limit was holding calls back.
 func (r *round) full() bool { return float64(r.busy) > 0.9*float64(r.calls*r.limit) }
