@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,6 +20,7 @@ import (
 var (
 	shedLength = flag.Duration("shed", 0, "compare servers' limiters for this much fake time")
 	shedWarm   = flag.Duration("shed.warm", 10*time.Second, "how long each runs at half its capacity before an overload")
+	shedWith   = flag.String("shed.with", strings.Join(shedGuards, ","), "the limiters to run")
 	shedOver   = flag.String("shed.over", "http", "the protocol: http or grpc")
 )
 
@@ -29,7 +31,7 @@ func TestShedInFakeTime(t *testing.T) {
 	}
 	plan := shedPlan{
 		shapes:    slices.DeleteFunc(slices.Clone(shedShapes), func(s shedShape) bool { return s.Kind == computes }),
-		protocols: []string{*shedOver}, guards: shedGuards, warm: *shedWarm, length: *shedLength, load: 3,
+		protocols: []string{*shedOver}, guards: strings.Split(*shedWith, ","), warm: *shedWarm, length: *shedLength, load: 3,
 		serve: func(s shedServer, load func(shedSender)) error {
 			synctest.Test(t, func(*testing.T) { load(s.direct()) })
 			return nil

@@ -19,7 +19,7 @@ func (a *admission) join(c *call, route string, now, typical time.Duration) {
 	g.review(now, &a.limited)
 	c.route = g.routes.get(route, now)
 	if c.route.limited {
-		if !g.proven() {
+		if g.evidence != nil {
 			a.limited.excuse(now)
 		}
 		a.limited.join(c, now, g.typical())

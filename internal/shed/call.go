@@ -8,8 +8,8 @@ import (
 	"github.com/flyball-go/flyball/internal/gate"
 )
 
-// A call is one request, from its arrival to its end. All but answer and released are
-// under the gate's lock.
+// A call is one request, from its arrival to its end. All but its channel and atomics
+// are under the gate's lock.
 type call struct {
 	route *route
 
@@ -21,6 +21,8 @@ type call struct {
 
 	started     time.Duration
 	met, metAll int // calls running then: on its route, and on all the free ones
+
+	yielded atomic.Int64 // nanoseconds that it then waited for a core; 0 until it has one
 
 	released  atomic.Bool
 	over      bool
@@ -46,12 +48,4 @@ func (c *call) late(now time.Duration) bool { return c.age(now) > c.route.due() 
 // judged reports whether c has had the time to be late. A quick failure says nothing.
 func (c *call) judged(now time.Duration) bool {
 	return c.route.usual > 0 && now-c.started > c.route.due() && (!c.failed || c.late(now))
-}
-
-func meanAge(calls []*call, now time.Duration) time.Duration {
-	var sum time.Duration
-	for _, c := range calls {
-		sum += c.age(now)
-	}
-	return sum / time.Duration(len(calls))
 }

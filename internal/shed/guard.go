@@ -1,29 +1,19 @@
 package shed
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 )
 
 const (
-	// A limit has worked if calls take under worked times as long as those that started
-	// just before it. More keeps limits that were made in error.
-	worked = 0.7
-
-	// A route is spared if the delayed calls usually take muchSlower times as long: its calls cost
-	// little, and would wait far longer than they run. Less spares routes that matter.
+	// A route is spared if the delayed calls usually take muchSlower times as long: its
+	// own cost little, and would wait far longer than they run. Less spares routes that matter.
 	muchSlower = 4
 
 	// A closed guard is reviewed after calmTime or calmCalls typical calls, whichever is
 	// longer. Less opens it in a lull, and lets the overload in again.
 	calmTime  = time.Second
 	calmCalls = 5
-
-	// drainCalls takes the place of calmCalls while the pile drains. Less gives up on a
-	// server that thrashes; more holds up calls that have merely become slow.
-	drainCalls = 20
 )
 
 // A guard is open until it sees overload. It then closes: the routes that are being
@@ -39,7 +29,8 @@ type guard struct {
 
 	search   *search // nil while it is open
 	closed   time.Duration
-	evidence evidence
+	evidence *evidence     // until the limit has worked
+	opening  time.Duration // a typical call, until the search has measured one
 	period   period
 	reason   string
 }
@@ -49,14 +40,6 @@ type period struct {
 	began         time.Duration
 	ended         int
 	waiting, lost int // the queue's, as it began
-}
-
-// Evidence is what closed a guard, until the limit is seen to have worked.
-type evidence struct {
-	general bool          // it is of all the free routes together
-	turned  time.Duration // when calls turned late
-	delay   time.Duration // how long they had taken since
-	last    []*call       // some of the last to start
 }
 
 // room is how many more calls may start on limited routes.
@@ -72,11 +55,8 @@ func (g *guard) typical() time.Duration {
 	if g.search.measured() {
 		return g.search.best.typical()
 	}
-	return g.evidence.delay
+	return g.opening
 }
-
-// proven is false from when the guard closes until the limit has worked.
-func (g *guard) proven() bool { return g.evidence.last == nil }
 
 // count adds n to the calls running on r.
 func (g *guard) count(r *route, n int) {
@@ -110,7 +90,7 @@ func (g *guard) ended(c *call, now time.Duration) {
 	g.count(r, -1)
 	c.over, c.took = true, now-c.started
 	if !c.failed {
-		r.learn(now, c.took, g.proven())
+		r.learn(now, c.took, g.evidence == nil)
 	}
 	switch {
 	case r.limited:
@@ -118,7 +98,7 @@ func (g *guard) ended(c *call, now time.Duration) {
 	case g.off:
 	case r.watch.ended(c, r.running) && len(r.watch.sample) > 0:
 		g.close(&r.watch, r, now)
-	case !g.proven() && !r.delayed && r.shares(g.evidence, now):
+	case g.evidence != nil && !r.delayed && g.evidence.covers(r, now):
 		r.delayed = true
 		g.regroup(now)
 	}
@@ -126,20 +106,15 @@ func (g *guard) ended(c *call, now time.Duration) {
 
 // close starts a search for the limit, on the evidence of w, which is r's if r is not nil.
 func (g *guard) close(w *watch, r *route, now time.Duration) {
-	e := evidence{general: r == nil, turned: cmp.Or(w.turn, w.sample[0]).started, last: slices.Clone(w.sample[len(w.sample)*2/3:])}
-	for _, c := range w.sample {
-		if c.started >= e.turned {
-			e.delay = max(e.delay, c.age(now)/2)
-		}
-	}
+	e := newEvidence(w, r == nil, now)
 	if r != nil {
 		r.delayed, r.culprit = true, r.delayed
 		r.watch.reset(now, r.running)
 	}
 	for _, other := range g.routes.byName {
-		other.delayed = other.delayed || other.shares(e, now)
+		other.delayed = other.delayed || e.covers(other, now)
 	}
-	g.search, g.closed, g.evidence = newSearch(g.min), now, e
+	g.search, g.closed, g.evidence, g.opening = newSearch(g.min), now, e, e.delay
 	g.period, g.watch = period{began: now}, watch{}
 	g.reason = "calls were piling up, and getting later"
 	g.regroup(now)
@@ -174,18 +149,19 @@ func (g *guard) measure(c *call, now time.Duration) {
 		s.drained(c, now-g.closed, g.running)
 		return
 	}
-	limit, r := s.round.limit, s.round
-	r.add(c, g.running)
+	limit := s.round.limit
 	s.see(c, g.running)
-	if !g.proven() && (r.calls >= r.least || r.failed >= 2 && r.failed == r.calls) {
-		if r.failed > r.calls/2 || r.mean() > worked*meanAge(g.evidence.last, now).Seconds() {
-			g.retract(now)
-			return
-		}
-		g.evidence = evidence{delay: r.typical()}
-	}
 	if s.round.limit != limit {
 		g.reason = "the server is overloaded, and its best limit is being sought"
+	}
+	if g.evidence == nil {
+		return
+	}
+	switch e := g.evidence; {
+	case e.refuted(c, now):
+		g.retract(now)
+	case e.after.calls >= minRound:
+		g.evidence, g.opening = nil, e.after.typical()
 	}
 }
 
@@ -193,7 +169,7 @@ func (g *guard) measure(c *call, now time.Duration) {
 func (g *guard) retract(now time.Duration) {
 	for _, r := range g.routes.byName {
 		if r.limited {
-			r.blocks = 0 // so that it learns afresh
+			r.blocks, r.watch.sample = 0, nil // so that it learns afresh
 		}
 	}
 	g.open("a limit made calls no quicker", now)
@@ -205,18 +181,20 @@ func (g *guard) review(now time.Duration, q *queue) {
 	if s == nil {
 		return
 	}
-	calls := time.Duration(calmCalls)
-	if !g.proven() {
-		calls = drainCalls
+	length := calmCalls * g.typical()
+	if g.evidence != nil {
+		length = g.evidence.patience
 	}
-	if now-p.began < max(calmTime, calls*g.typical()) {
+	if now-p.began < max(length, calmTime) {
 		return
 	}
 	g.period = period{began: now, waiting: q.Len(), lost: q.lost}
-	switch {
-	case p.ended == 0 || s.measured() && p.began > g.closed && float64(p.ended) < s.best.rate()*(now-p.began).Seconds()/4:
+	switch first := p.began == g.closed; {
+	case p.ended == 0 && g.evidence != nil:
+		g.retract(now)
+	case p.ended == 0 || !first && s.measured() && float64(p.ended) < s.best.rate()*(now-p.began).Seconds()/4:
 		g.open("the load has changed", now)
-	case p.began > g.closed && q.lost == p.lost && (q.Len() == 0 || max(q.Len()-p.waiting, p.waiting-q.Len()) <= 1):
+	case !first && q.lost == p.lost && (q.Len() == 0 || max(q.Len()-p.waiting, p.waiting-q.Len()) <= 1):
 		g.open("the overload has ended", now)
 	default:
 		g.regroup(now)
@@ -224,7 +202,7 @@ func (g *guard) review(now time.Duration, q *queue) {
 }
 
 func (g *guard) open(reason string, now time.Duration) {
-	g.search, g.evidence, g.watch, g.reason = nil, evidence{}, watch{}, reason
+	g.search, g.evidence, g.watch, g.reason = nil, nil, watch{}, reason
 	for _, r := range g.routes.byName {
 		r.delayed, r.culprit = false, false
 	}

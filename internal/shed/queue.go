@@ -20,7 +20,7 @@ const (
 
 	// Under overload a call may wait for briefCalls typical calls, or minBrief. Less
 	// leaves the queue empty, and the server idle, between clumps of arrivals.
-	briefCalls = 1.5
+	briefCalls = 1.2
 	minBrief   = 5 * time.Millisecond
 )
 

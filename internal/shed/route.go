@@ -47,24 +47,6 @@ type block struct {
 // due is the time after which a call is late.
 func (r *route) due() time.Duration { return max(time.Duration(r.slowdown*float64(r.usual)), minLate) }
 
-// shares reports whether r's calls have been in the queue that e is evidence of.
-func (r *route) shares(e evidence, now time.Duration) bool {
-	lead := 0
-	for _, c := range r.watch.sample {
-		switch age := c.age(now); {
-		case c.started < e.turned || now-c.started < e.delay/2:
-		case r.blocks == 0 && c.over && age >= e.delay/2 && age < 8*e.delay: // it has known no better
-			lead += 2
-		case !c.judged(now):
-		case c.late(now) && age >= e.delay/2:
-			lead++
-		default:
-			lead -= 3
-		}
-	}
-	return lead >= 2 || lead >= 0 && e.general && r.usual > 0 && r.usual < 2*e.delay
-}
-
 // learn notes a success. It learns that calls have become slower only from a steady
 // time: one in which the number running hardly moved.
 func (r *route) learn(now, took time.Duration, steady bool) {

@@ -79,7 +79,9 @@ func (s *Server) Admit(ctx context.Context, r Request) (release func(error), err
 	}
 	// Handlers that only compute run one after another, so their backlog would grow
 	// unseen in the scheduler. Let it in, so that it counts in this call's time.
+	before := gate.Now()
 	runtime.Gosched()
+	c.yielded.Store(int64(gate.Now() - before))
 	if err := ctx.Err(); err != nil {
 		s.end(ctx, c, t, governor.Result{Outcome: governor.Cancelled})
 		return nil, err

@@ -81,6 +81,22 @@ func TestRoomyServerIsLeftAlone(t *testing.T) {
 	}
 }
 
+// Slow calls that come in a rush, on a route that was quick, look like overload for a while.
+func TestFalseAlarmLosesNothing(t *testing.T) {
+	for _, slow := range []time.Duration{300 * ms, sec, 3 * sec} {
+		seeds(t, slow.String(), 2, func(t *testing.T, seed uint64) {
+			os, _ := offer(seed,
+				flow{rate: 50, from: 2 * sec, to: 12 * sec, cost: logNormal(slow, 0.2), backend: roomy},
+				flow{rate: 5, to: 2 * sec, cost: even(10 * ms), backend: roomy})
+			for _, o := range os[0] {
+				if o.err != nil || o.waited > 3*slow+sec || o.came > 7*sec && o.waited > 0 {
+					t.Fatalf("got %+v", o)
+				}
+			}
+		})
+	}
+}
+
 func TestChangingMixIsLeftAloneForTenMinutes(t *testing.T) {
 	seeds(t, "", 1, func(t *testing.T, seed uint64) {
 		var flows []flow
