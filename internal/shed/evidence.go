@@ -20,6 +20,7 @@ const (
 type evidence struct {
 	general  bool          // it is of all the free routes together
 	turned   time.Duration // when calls turned late
+	found    time.Duration // when that was seen
 	delay    time.Duration // about how long they had taken since
 	patience time.Duration // for the next call to end
 	last     []*call       // some of the last to start freely
@@ -27,7 +28,7 @@ type evidence struct {
 }
 
 func newEvidence(w *watch, general bool, now time.Duration) *evidence {
-	e := &evidence{general: general, turned: cmp.Or(w.turn, w.sample[0]).started}
+	e := &evidence{general: general, found: now, turned: cmp.Or(w.turn, w.sample[0]).started}
 	e.last = slices.Clone(w.sample[len(w.sample)*2/3:])
 	for _, c := range w.sample {
 		if c.started >= e.turned {
@@ -49,20 +50,20 @@ func (e *evidence) refuted(c *call, now time.Duration) bool {
 	return a.calls >= 2 && (a.failed == a.calls || a.mean() > worked*before*(1+a.noise()))
 }
 
-// covers reports whether r's calls have been in the same queue. Where nearly all calls
-// were late, a route has to show that its own were not.
+// covers reports whether r's calls were in the same queue. Where nearly all calls were
+// late, it is for a route to show that its own were not.
 func (e *evidence) covers(r *route, now time.Duration) bool {
 	lead := 0
 	for _, c := range r.watch.sample {
 		switch age := c.age(now); {
-		case c.started < e.turned || now-c.started < e.delay/2:
+		case c.started < (e.turned+e.found)/2 || c.started > e.found && r.limited:
 		case r.blocks == 0 && c.over && age >= e.delay/2 && age < 8*e.delay: // it has known no better
 			lead += 2
-		case !c.judged(now):
+		case !c.over && (!c.judged(now) || age < e.delay/2), c.failed && !c.late(now):
 		case c.late(now) && age >= e.delay/2:
 			lead++
 		default:
-			lead -= 3
+			lead -= 2
 		}
 	}
 	return lead >= 2 || lead >= 0 && e.general && r.usual > 0 && r.usual < 2*e.delay

@@ -92,15 +92,16 @@ func (g *guard) ended(c *call, now time.Duration) {
 	if !c.failed {
 		r.learn(now, c.took, g.evidence == nil)
 	}
+	if e := g.evidence; e != nil && !r.settled && r.delayed != e.covers(r, now) {
+		r.delayed = !r.delayed
+		g.regroup(now)
+	}
 	switch {
 	case r.limited:
 		g.measure(c, now)
 	case g.off:
 	case r.watch.ended(c, r.running) && len(r.watch.sample) > 0:
 		g.close(&r.watch, r, now)
-	case g.evidence != nil && !r.delayed && g.evidence.covers(r, now):
-		r.delayed = true
-		g.regroup(now)
 	}
 }
 
@@ -112,6 +113,7 @@ func (g *guard) close(w *watch, r *route, now time.Duration) {
 		r.watch.reset(now, r.running)
 	}
 	for _, other := range g.routes.byName {
+		other.settled = other.delayed
 		other.delayed = other.delayed || e.covers(other, now)
 	}
 	g.search, g.closed, g.evidence, g.opening = newSearch(g.min), now, e, e.delay

@@ -34,6 +34,7 @@ type route struct {
 
 	watch   watch
 	delayed bool // by the present overload
+	settled bool // as was known before the latest evidence
 	culprit bool // and goes on piling up when it is spared
 	limited bool
 }
