@@ -2,6 +2,7 @@ package shed
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
@@ -18,7 +19,7 @@ const (
 
 // Evidence is what closed a guard. The limit puts it to the test.
 type evidence struct {
-	general  bool          // it is of all the free routes together
+	general  bool          // no one route accounts for it
 	turned   time.Duration // when calls turned late
 	found    time.Duration // when that was seen
 	delay    time.Duration // about how long they had taken since
@@ -27,15 +28,24 @@ type evidence struct {
 	after    round         // those that have run under the limit
 }
 
-func newEvidence(w *watch, general bool, now time.Duration) *evidence {
-	e := &evidence{general: general, found: now, turned: cmp.Or(w.turn, w.sample[0]).started}
-	e.last = slices.Clone(w.sample[len(w.sample)*2/3:])
-	for _, c := range w.sample {
-		if c.started >= e.turned {
-			e.delay = max(e.delay, c.age(now)/2)
-			e.patience = max(e.patience, drainCalls*cmp.Or(c.route.usual, e.delay/3))
+func newEvidence(w *watch, now time.Duration) *evidence {
+	e := &evidence{turned: cmp.Or(w.turn, w.sample[0]).started, found: now}
+	late, byRoute := 0, map[*route]int{}
+	for i, c := range w.sample {
+		if c.started < e.turned {
+			continue
+		}
+		e.delay = max(e.delay, c.age(now)/2)
+		e.patience = max(e.patience, drainCalls*cmp.Or(c.route.usual, e.delay/3))
+		if c.started >= (e.turned+now)/2 || i == len(w.sample)-1 {
+			e.last = append(e.last, c)
+		}
+		if c.late(now) {
+			late++
+			byRoute[c.route]++
 		}
 	}
+	e.general = late > 0 && slices.Max(slices.Collect(maps.Values(byRoute))) < late*9/10
 	return e
 }
 

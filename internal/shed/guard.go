@@ -107,7 +107,7 @@ func (g *guard) ended(c *call, now time.Duration) {
 
 // close starts a search for the limit, on the evidence of w, which is r's if r is not nil.
 func (g *guard) close(w *watch, r *route, now time.Duration) {
-	e := newEvidence(w, r == nil, now)
+	e := newEvidence(w, now)
 	if r != nil {
 		r.delayed, r.culprit = true, r.delayed
 		r.watch.reset(now, r.running)
