@@ -89,7 +89,7 @@ func TestFalseAlarmLosesNothing(t *testing.T) {
 				flow{rate: 50, from: 2 * sec, to: 12 * sec, cost: logNormal(slow, 0.2), backend: roomy},
 				flow{rate: 5, to: 2 * sec, cost: even(10 * ms), backend: roomy})
 			for _, o := range os[0] {
-				if o.err != nil || o.waited > 3*slow+sec || o.came > 7*sec && o.waited > 0 {
+				if o.err != nil || o.waited > 5*slow || o.came > 7*sec && o.waited > 0 {
 					t.Fatalf("got %+v", o)
 				}
 			}
