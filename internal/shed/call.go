@@ -20,7 +20,8 @@ type call struct {
 	answer chan gate.Ticket // the zero Ticket sheds it
 
 	started     time.Duration
-	met, metAll int // calls running then: on its route, and on all the free ones
+	search      *search // whose limit it started under, if any
+	met, metAll int     // calls running then: on its route, and on all the free ones
 
 	yielded atomic.Int64 // nanoseconds that it then waited for a core; 0 until it has one
 

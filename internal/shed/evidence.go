@@ -67,13 +67,13 @@ func (e *evidence) covers(r *route, now time.Duration) bool {
 	for _, c := range r.watch.sample {
 		switch age := c.age(now); {
 		case c.started < (e.turned+e.found)/2 || c.started > e.found && r.limited:
-		case r.blocks == 0 && c.over && age >= e.delay/2 && age < 8*e.delay: // it has known no better
-			lead += 2
+		case c.over && age >= e.delay/2 && age < 8*e.delay && (c.late(now) || r.blocks == 0):
+			lead += 2 // it took as long as the others, and has not been known to
 		case !c.over && (!c.judged(now) || age < e.delay/2), c.failed && !c.late(now):
 		case c.late(now) && age >= e.delay/2:
 			lead++
 		default:
-			lead -= 2
+			lead -= 3
 		}
 	}
 	return lead >= 2 || lead >= 0 && e.general && r.usual > 0 && r.usual < 2*e.delay

@@ -76,6 +76,7 @@ func (g *guard) started(c *call, now time.Duration) {
 	switch {
 	case g.off:
 	case r.limited:
+		c.search = g.search
 		r.watch.note(c, r.running) // so that it has a history when the guard opens
 	case r.watch.started(c, r.running):
 		g.close(&r.watch, r, now)
@@ -147,7 +148,7 @@ func (g *guard) regroup(now time.Duration) {
 func (g *guard) measure(c *call, now time.Duration) {
 	g.period.ended++
 	s := g.search
-	if c.started <= g.closed {
+	if c.search != s {
 		s.drained(c, now-g.closed, g.running)
 		return
 	}
