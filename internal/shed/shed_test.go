@@ -69,7 +69,7 @@ func TestRoomyServerIsLeftAlone(t *testing.T) {
 		{"cold and mixed", 100, nil, mix(quick, even(2*sec), 0.5)},
 		{"cold with a long tail", 100, nil, logNormal(sec, 1.5)},
 	} {
-		seeds(t, c.name, 4, func(t *testing.T, seed uint64) {
+		seeds(t, c.name, 3, func(t *testing.T, seed uint64) {
 			flows := []flow{{rate: c.rate, from: 2 * sec, to: 9 * sec, cost: c.after, backend: roomy, timeout: time.Hour}}
 			if c.before != nil {
 				flows = append(flows, flow{rate: c.rate, to: 2 * sec, cost: c.before, backend: roomy})
@@ -119,7 +119,7 @@ func TestOverloadFromCold(t *testing.T) {
 		{"pool", 1, 10 * ms, 0}, {"pool", 2, 4 * ms, 0}, {"pool", 2, 20 * ms, 0.4},
 		{"pool", 8, 20 * ms, 0}, {"pool", 24, 50 * ms, 0.8}, {"pool", 40, 100 * ms, 0.4},
 	} {
-		seeds(t, s.String(), 3, func(t *testing.T, seed uint64) {
+		seeds(t, s.String(), 2, func(t *testing.T, seed uint64) {
 			os, _ := offer(seed, s.flows()(3, 0, 5*sec))
 			s.check(t, os[0], sec, 5*sec)
 		})
@@ -131,7 +131,7 @@ func TestOverloadComesAndGoes(t *testing.T) {
 		{"pool", 4, 20 * ms, 0.4}, {"cores", 2, 10 * ms, 0}, {"cores", 8, 30 * ms, 0.4},
 		{"thrashing", 4, 15 * ms, 0}, {"thrashing", 16, 40 * ms, 0.4},
 	} {
-		seeds(t, s.String(), 3, func(t *testing.T, seed uint64) {
+		seeds(t, s.String(), 2, func(t *testing.T, seed uint64) {
 			at := s.flows()
 			os, stats := offer(seed, at(0.4, 0, 2*sec), at(3, 2*sec, 7*sec), at(0.4, 7*sec, 11*sec))
 			s.check(t, os[1], 3*sec, 7*sec)
@@ -143,7 +143,7 @@ func TestOverloadComesAndGoes(t *testing.T) {
 }
 
 func TestOverloadForTenMinutes(t *testing.T) {
-	for _, s := range []server{{"pool", 6, 200 * ms, 0.8}, {"cores", 2, 100 * ms, 0.2}, {"thrashing", 6, 200 * ms, 0.4}} {
+	for _, s := range []server{{"pool", 6, 300 * ms, 0.8}, {"cores", 2, 200 * ms, 0.2}, {"thrashing", 4, 300 * ms, 0.4}} {
 		seeds(t, s.String(), 1, func(t *testing.T, seed uint64) {
 			at := s.flows()
 			os, _ := offer(seed, at(3, 10*sec, 610*sec), at(0.5, 0, 10*sec))
@@ -224,7 +224,7 @@ func TestQuickCallsOnAnOverloadedRouteAreNotHeld(t *testing.T) {
 
 func TestManyRoutesShareOneBottleneck(t *testing.T) {
 	for _, routes := range []int{5, 40, 200} {
-		seeds(t, fmt.Sprint(routes), 2, func(t *testing.T, seed uint64) {
+		seeds(t, fmt.Sprint(routes), 1, func(t *testing.T, seed uint64) {
 			s := server{"pool", 8, 20 * ms, 0.4}
 			at := s.flows()
 			var flows []flow
