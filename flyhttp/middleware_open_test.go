@@ -80,19 +80,19 @@ func oneAtATime(t *testing.T, h http.HandlerFunc) (m *flyhttp.Middleware, server
 	t.Cleanup(server.Close)
 	ctx, free := context.WithCancel(t.Context())
 	go serve(ctx, m.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-ctx.Done() })), "/")
-	awaitStats(t, m, 1, 0)
+	awaitWaiting(t, m, 0)
 	return m, server, free
 }
 
-func awaitStats(t *testing.T, m *flyhttp.Middleware, inFlight, waiting int) {
+func awaitWaiting(t *testing.T, m *flyhttp.Middleware, waiting int) {
 	t.Helper()
 	for start := time.Now(); ; time.Sleep(ms) {
 		s := m.Stats()[0]
-		if s.InFlight == inFlight && s.Waiting == waiting {
+		if s.InFlight == 1 && s.Waiting == waiting {
 			return
 		}
 		if time.Since(start) > 20*time.Second {
-			t.Fatalf("got %+v, want %d in flight and %d waiting", s, inFlight, waiting)
+			t.Fatalf("got %+v, want one in flight and %d waiting", s, waiting)
 		}
 	}
 }
@@ -104,9 +104,9 @@ func TestPostWhoseClientHasGoneDoesNotRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 4\r\n\r\nbody")
-	awaitStats(t, m, 1, 1)
+	awaitWaiting(t, m, 1)
 	conn.Close()
-	awaitStats(t, m, 1, 0)
+	awaitWaiting(t, m, 0)
 	free()
 }
 
@@ -124,7 +124,7 @@ func TestBodyIsWholeAfterAWait(t *testing.T) {
 				t.Errorf("got %d with %d bytes of %d, error %v", status, len(got), size, err)
 			}
 		})
-		awaitStats(t, m, 1, 1)
+		awaitWaiting(t, m, 1)
 		free()
 		wg.Wait()
 	}
@@ -169,5 +169,14 @@ func TestCloseNotify(t *testing.T) {
 	resp.Body.Close()
 	if !<-told {
 		t.Error("the handler was not told that its client had gone")
+	}
+}
+
+func BenchmarkOpenMiddleware(b *testing.B) {
+	h := new(flyhttp.Middleware).Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	w, r := httptest.NewRecorder(), request(b.Context(), "GET", "/users/17/orders", nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		h.ServeHTTP(w, r)
 	}
 }

@@ -100,10 +100,11 @@ func TestFalseAlarmLosesNothing(t *testing.T) {
 func TestChangingMixIsLeftAloneForTenMinutes(t *testing.T) {
 	seeds(t, "", 1, func(t *testing.T, seed uint64) {
 		var flows []flow
-		for i := range time.Duration(30) {
+		for i := range 30 {
+			from := time.Duration(20*i) * sec
 			slow := []float64{0, 0.5, 0.1, 1, 0.8}[i%5]
 			cost := mix(logNormal(5*ms, 0.5), logNormal(2*sec, 0.5), slow)
-			flows = append(flows, flow{rate: 40, from: i * 20 * sec, to: (i + 1) * 20 * sec, cost: cost, backend: roomy, timeout: time.Hour})
+			flows = append(flows, flow{rate: 40, from: from, to: from + 20*sec, cost: cost, backend: roomy, timeout: time.Hour})
 		}
 		all, _ := offer(seed, flows...)
 		for i, os := range all {
