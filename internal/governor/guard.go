@@ -104,7 +104,7 @@ func (g *guard) read(now time.Duration, running int) {
 			continue
 		}
 		f.others = g.sensors.Reserve(r, Claim{}).minus(f.own)
-		if isSurprise := f.observe(levels[r], most, g.watch.unseen); isSurprise {
+		if isSurprise := f.observe(levels[r], most, g.watch.unseen); isSurprise && r == Memory { // the rest show at once
 			g.watch.stareEnd = now + stare
 		}
 		if wasIdle {
