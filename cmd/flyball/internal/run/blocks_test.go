@@ -79,3 +79,12 @@ func TestAByteOrderMarkIsNoRecord(t *testing.T) {
 		t.Errorf("got %#v", got)
 	}
 }
+
+func TestHaltDecidesTheStatusOfRoundRobin(t *testing.T) {
+	for args, want := range map[string]int{"now,fail=1 exit~3": 3, "now,success=1 true": 0, "now,fail=1 true": 255} {
+		cmd := ours(t, "", words("--pipe --round-robin -j1 --block 1k --halt "+args)...)
+		if got := finish(t, cmd, strings.Repeat("a\n", 1<<20)); got.code != want {
+			t.Errorf("%s gave %#v", args, got)
+		}
+	}
+}

@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"strings"
 
-	shwords "mvdan.cc/sh/v3/shell"
-
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/inputs"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/template"
@@ -60,7 +58,7 @@ func parse(args []string) (c *config, operands []string, err error) {
 		return c, operands, nil
 	}
 	adapts := c.Pool.Fixed == 0 && (c.Pool.Max > 0 || c.Pool.MaxSlowdown > 0)
-	defaults, err := shwords.Fields(env, nil)
+	defaults, err := splitWords(env)
 	if err == nil {
 		c, operands, err = parseAfter(defaults, args)
 	}

@@ -15,6 +15,8 @@ import (
 // then loses its turns. Shorter deals out of turn on a machine that is only slow.
 const lateStart = 5 * time.Second
 
+var errNoReader = errors.New("--round-robin: every job has stopped reading, and the input has not ended")
+
 // A seat is where one job of --round-robin is dealt its blocks.
 type seat struct {
 	own, anyone   chan []byte
@@ -82,7 +84,7 @@ func (p *plan) deal(blocks iter.Seq2[inputs.Block, error]) iter.Seq2[task, error
 				continue
 			}
 			if err == nil && !d.give(piece.Data) {
-				err = errors.New("--round-robin: every job has stopped reading, and the input has not ended")
+				err = errNoReader
 			}
 			if err != nil {
 				yield(task{}, err)

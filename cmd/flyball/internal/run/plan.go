@@ -47,6 +47,9 @@ func newPlan(c *config, args []string) (_ *plan, err error) {
 			p.close()
 		}
 	}()
+	if err := c.checkSheet(sources); err != nil {
+		return nil, err
+	}
 	p.shell, err = template.FindShell()
 	if err != nil {
 		return nil, err

@@ -87,6 +87,9 @@ func (j *job) closeFiles() (int64, error) {
 	if j.files {
 		j.held.Write(output.Stdout, []byte(j.kept.stdout+"\n"))
 	}
+	if name := j.kept.stdout; j.outLabel == nil {
+		j.out.IfUnprinted(func() { _ = os.Remove(name) }) // nobody could find it
+	}
 	var size int64
 	if info, err := os.Stat(j.kept.stdout); err == nil { // the job may have moved it
 		size = info.Size()
@@ -148,7 +151,10 @@ var folderEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\x00", `\0`, "/"
 // folderName returns a name for value that no other value has, and that is one element of a path.
 func folderName(value string) string {
 	name := folderEscapes.Replace(value)
-	if name == "." || name == ".." {
+	switch name {
+	case "":
+		name = `\empty`
+	case ".", "..":
 		name = `\` + name
 	}
 	if runtime.GOOS == "windows" { // where a backslash parts elements too, and more is forbidden

@@ -54,9 +54,36 @@ func TestResultsInJSONAreValid(t *testing.T) {
 func TestAResumedTableKeepsItsRowsAndColumns(t *testing.T) {
 	dir, args := t.TempDir(), words("-k -n2 --results r.csv --joblog log --resume echo")
 	finish(t, ours(t, dir, args...), "a\nb\n")
-	finish(t, ours(t, dir, args...), "a\nb\nc\nd\ne\n")
-	if rows := readTable(t, dir); len(rows) != 4 || rows[1][11] != "a b\n" || rows[3][11] != "e\n" {
+	finish(t, ours(t, dir, args...), "a\nb\nc\n")
+	if rows := readTable(t, dir); len(rows) != 3 || rows[1][11] != "a b\n" || rows[2][11] != "c\n" {
 		t.Errorf("got %q", rows)
+	}
+}
+
+func TestATableOfResultsSparesOtherData(t *testing.T) {
+	for _, args := range []string{"echo :::: ./r.csv ::: x", "--pipepart -a r.csv cat", "--resume --joblog log echo ::: x"} {
+		dir := t.TempDir()
+		write(t, dir, "r.csv", "a,b\n")
+		got := finish(t, ours(t, dir, words("--results r.csv "+args)...), "")
+		if got.code != 255 || !strings.Contains(got.stderr, "--results: r.csv") || filesIn(t, dir)["r.csv"] != "a,b\n" {
+			t.Errorf("%s gave %#v", args, got)
+		}
+	}
+}
+
+func TestAnEmptyValueHasAFolderOfResults(t *testing.T) {
+	dir := t.TempDir()
+	finish(t, ours(t, dir, "--results", "r", "echo {1}-{2}", ":::", "", "2", ":::", "", "2"), "")
+	if files := filesIn(t, dir); files[`r/1/\empty/2/2/stdout`] != "-2\n" || files[`r/1/2/2/\empty/stdout`] != "2-\n" {
+		t.Errorf("got %q", files)
+	}
+}
+
+func TestFilesLeavesNoneThatItDidNotName(t *testing.T) {
+	tmp := t.TempDir()
+	got := finish(t, ours(t, "", words("-k -j2 --halt now,fail=1 --files --tmpdir "+tmp+" ::: sleep~60 true false")...), "")
+	if left, _ := os.ReadDir(tmp); got.stdout != "" || len(left) != 0 {
+		t.Errorf("got %#v and %v", got, left)
 	}
 }
 

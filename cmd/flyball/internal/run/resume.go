@@ -42,8 +42,8 @@ func (c *config) readLog() (earlierRun, error) {
 
 // openFailed makes the plan that of --retry-failed.
 func (p *plan) openFailed() error {
-	if p.parsed.dirLabel.Varies() {
-		return errors.New("--retry-failed has no inputs to put in --workdir: give the first command again, with --resume-failed")
+	if p.parsed.dirLabel.Varies() || p.parsed.outLabel.Varies() {
+		return errors.New("--retry-failed has no inputs to put in --workdir or --results: give the first command again, with --resume-failed")
 	}
 	path, _ := p.logFile()
 	failed, err := joblog.Failed(path)

@@ -237,7 +237,7 @@ func (r *runner) outcome() error {
 		return signalled
 	case errors.Is(r.err, output.ErrClosedPipe):
 		return &exit.Error{Code: exit.ClosedPipe}
-	case r.err != nil:
+	case r.err != nil && (r.halted == nil || !errors.Is(r.err, errNoReader)): // --halt may leave input unread
 		return r.err
 	case r.halted != nil && r.halted.Code != 0:
 		return r.halted

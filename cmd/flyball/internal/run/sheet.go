@@ -3,6 +3,7 @@ package run
 import (
 	"bufio"
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"os"
@@ -48,11 +49,32 @@ func textCell(s string) cell {
 	}
 }
 
-var factNames = []string{"Seq", "Host", "Starttime", "JobRuntime", "Send", "Receive", "Exitval", "Signal", "Command"}
+// The columns before the inputs, and after them.
+var (
+	factNames   = []string{"Seq", "Host", "Starttime", "JobRuntime", "Send", "Receive", "Exitval", "Signal", "Command"}
+	streamNames = []string{"Stdout", "Stderr"}
+)
 
 // formatOf returns nil unless name is that of a table.
 func formatOf(name string) format {
 	return map[string]format{".csv": separated(','), ".tsv": separated('\t'), ".json": jsonLines{}}[strings.ToLower(filepath.Ext(name))]
+}
+
+// checkSheet refuses a table that is also a source, which it would wipe out unread.
+func (c *config) checkSheet(sources []string) error {
+	table, err := os.Stat(c.results)
+	if err != nil || !table.Mode().IsRegular() {
+		return nil //nolint:nilerr // there is nothing to lose
+	}
+	files, _ := c.inputs.FileNames(sources)
+	stdin, _ := os.Stdin.Stat() // what can't be seen is not the same file
+	if os.SameFile(table, stdin) || slices.ContainsFunc(files, func(name string) bool {
+		info, _ := os.Stat(name)
+		return os.SameFile(table, info)
+	}) {
+		return fmt.Errorf("--results: %s holds the inputs, which the table would overwrite", c.results)
+	}
+	return nil
 }
 
 // openSheet adds to the table if keep is set. The name -.csv and its like mean standard output.
@@ -88,15 +110,36 @@ func (s *sheet) begin(t task) error {
 	}
 	s.begun, s.width = true, max(len(t.input), len(t.names))
 	if info, err := s.file.Stat(); err == nil && info.Size() > 0 && s.file != os.Stdout {
-		return nil
+		return s.adoptWidth()
 	}
 	names := slices.Clone(factNames)
 	for i := range s.width {
 		names = append(names, t.columnName(i, "V"))
 	}
 	w := bufio.NewWriter(s.file)
-	s.header(w, append(names, "Stdout", "Stderr"))
+	s.header(w, append(names, streamNames...))
 	return w.Flush()
+}
+
+// adoptWidth keeps to the columns of the header that an earlier run wrote.
+func (s *sheet) adoptWidth() error {
+	separator, ok := s.format.(separated)
+	if !ok {
+		return nil
+	}
+	f, err := os.Open(s.file.Name())
+	if err != nil {
+		return fmt.Errorf("--results: %w", err)
+	}
+	defer f.Close()
+	r := csv.NewReader(f)
+	r.Comma, r.LazyQuotes = rune(separator), true
+	names, err := r.Read()
+	s.width = len(names) - len(factNames) - len(streamNames)
+	if err != nil || s.width < 0 {
+		return fmt.Errorf("--results: %s does not begin with the header of such a table, so no rows can be added to it", f.Name())
+	}
+	return nil
 }
 
 // write moves the output that is held for a job into its row.

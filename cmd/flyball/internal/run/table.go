@@ -142,7 +142,7 @@ func (c *config) options() []section {
 				differs("Jobs are [matched by their commands](run.md#resuming), so a changed list skips no work."),
 			flag("resume-failed", on(&c.resumeFailed), "skip the jobs that have succeeded in the log").differs("It matches as `--resume` does, and needs `--joblog`."),
 			flag("retry-failed", on(&c.retryFailed), "run the log's failed commands again, and no others").
-				differs("It refuses jobs of `--pipe` and a `--workdir` with `{}`, since the log holds neither blocks nor inputs."),
+				differs("It refuses jobs of `--pipe` and a `--workdir` or `--results` with `{}`, since the log holds neither blocks nor inputs."),
 		}},
 		{"Other", []option{
 			flag("plain", on(&c.plain), "do not read $PARALLEL"),

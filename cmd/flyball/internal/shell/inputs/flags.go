@@ -79,13 +79,13 @@ func names(arg, separator string) bool { return arg == separator || arg == separ
 
 // FileNames returns the files that f and args name, and reports whether there is no other source.
 func (f Flags) FileNames(args []string) (files []string, only bool) {
-	for _, s := range f.parseSources(args) {
-		if s.args != nil {
-			return nil, false
+	sources := f.parseSources(args)
+	for _, s := range sources {
+		if s.args == nil {
+			files = append(files, s.name)
 		}
-		files = append(files, s.name)
 	}
-	return files, true
+	return files, len(files) == len(sources)
 }
 
 // ParseTrim reads the sides that --trim names.

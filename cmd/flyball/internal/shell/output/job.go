@@ -18,6 +18,7 @@ type Job struct {
 	live    bool // lines are printed as they come
 	lost    bool // some could not be held
 	waited  time.Duration
+	undo    func() // see IfUnprinted
 
 	// Under the printer's lock.
 	delayed, ended bool
@@ -48,6 +49,20 @@ func (j *Job) Tag(tag string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.tag = tag
+}
+
+// IfUnprinted has undo called if the run stops short of printing j's standard output.
+func (j *Job) IfUnprinted(undo func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.undo = undo
+}
+
+// giveUp is for when no more of j will be printed.
+func (j *Job) giveUp() {
+	if j.undo != nil && !j.streams[Stdout].empty() {
+		j.undo()
+	}
 }
 
 // Write adds p to one of j's streams.
@@ -212,6 +227,9 @@ func (j *Job) flush() bool {
 	defer j.mu.Unlock()
 	j.live = true
 	j.print(&j.streams[Stdout], &j.streams[Stderr])
+	if j.lost {
+		j.giveUp()
+	}
 	return !j.lost
 }
 
@@ -219,6 +237,7 @@ func (j *Job) flush() bool {
 func (j *Job) drop() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.giveUp()
 	if j.insists {
 		j.print(&j.streams[Stderr])
 	}

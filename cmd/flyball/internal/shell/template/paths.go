@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 )
 
 // An edit makes of a value what a replacement string stands for.
@@ -13,6 +14,24 @@ type edit func(string) string
 func unchanged(v string) string { return v }
 
 func (e edit) then(next edit) edit { return func(v string) string { return next(e(v)) } }
+
+func upper(v string) string { return recased(v, strings.ToUpper) }
+func lower(v string) string { return recased(v, strings.ToLower) }
+
+// recased keeps the bytes that are not UTF-8, all of which change would make U+FFFD.
+func recased(v string, change edit) string {
+	var text strings.Builder
+	for v != "" {
+		r, n := utf8.DecodeRuneInString(v)
+		if r == utf8.RuneError {
+			text.WriteString(v[:n])
+		} else {
+			text.WriteString(change(v[:n]))
+		}
+		v = v[n:]
+	}
+	return text.String()
+}
 
 // separators part the elements of a path.
 var separators = "/" + strings.Trim(string(os.PathSeparator), "/")

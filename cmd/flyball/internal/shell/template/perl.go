@@ -21,7 +21,7 @@ func parsePerl(code string) (edit, error) {
 		if code == "" {
 			return all, nil
 		} else if m := recase.FindStringSubmatch(code); m != nil {
-			next, code = map[string]edit{"uc": strings.ToUpper, "lc": strings.ToLower}[m[1]], code[len(m[0]):]
+			next, code = map[string]edit{"uc": upper, "lc": lower}[m[1]], code[len(m[0]):]
 		} else if start := begin.FindString(code); start != "" {
 			var err error
 			next, code, err = parseSubstitution(code[len(start)-1:])

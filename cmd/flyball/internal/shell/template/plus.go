@@ -47,10 +47,10 @@ var plusForms = []plusForm{
 	{mark: "/%", pattern: `(?:%s)$`, replace: true},
 	{mark: "//", pattern: `%s`, replace: true, all: true},
 	{mark: "/", pattern: `%s`, replace: true},
-	{mark: "^^", pattern: `%s`, recase: strings.ToUpper, all: true},
-	{mark: "^", pattern: `^(?:%s)`, recase: strings.ToUpper},
-	{mark: ",,", pattern: `%s`, recase: strings.ToLower, all: true},
-	{mark: ",", pattern: `^(?:%s)`, recase: strings.ToLower},
+	{mark: "^^", pattern: `%s`, recase: upper, all: true},
+	{mark: "^", pattern: `^(?:%s)`, recase: upper},
+	{mark: ",,", pattern: `%s`, recase: lower, all: true},
+	{mark: ",", pattern: `^(?:%s)`, recase: lower},
 }
 
 // parsePlus returns what the string of --plus with that ending stands for, if there is one.
@@ -91,7 +91,7 @@ func (form plusForm) parse(argument string) (edit, error) {
 	re, err := regexp.Compile(fmt.Sprintf(form.pattern, pattern))
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, fmt.Errorf("its pattern is a regular expression, where .* is the shell's *: %w", err)
 	case form.recase != nil:
 		return func(v string) string { return re.ReplaceAllStringFunc(v, form.recase) }, nil
 	}

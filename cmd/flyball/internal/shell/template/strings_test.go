@@ -24,6 +24,8 @@ func TestEdits(t *testing.T) {
 		{"{:-x} {2:-y}", "0", "0 y"},
 		{"{/a/$(id)} {= s/a/;\\$x/ =}", "a", "'$(id)' ';$x'"},
 		{"{= s/^/-I/ =}", ".", "-I."},
+		{"{= $_=uc =} {^^.}", "é\xe9a", "'É\xe9A' 'É\xe9A'"},
+		{"{##*/}", "a", "is a regular expression"},
 		{"{n%.c} {n/.}", "d/a.c", "d/a a"},
 		{"{1#} {x#y} {/a} {:x} ${x:-y}", "a", "{1#} {x#y} {/a} {:x} ${x:-y} a"},
 		{"out/{%a}", "a", "leaves nothing"},
