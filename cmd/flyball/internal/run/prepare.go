@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flyball-go/flyball/cmd/flyball/internal/proc"
 	"github.com/flyball-go/flyball/cmd/flyball/internal/shell/output"
@@ -60,9 +61,28 @@ func enter(dir string, c *proc.Command) (err error) {
 	if dir == "" {
 		return nil
 	}
-	c.Dir, err = filepath.Abs(dir)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	c.Dir, err = absolute(dir)
 	c.Env = append(c.Env, "PWD="+c.Dir)
-	return cmp.Or(err, os.MkdirAll(dir, 0o777))
+	return err
+}
+
+// absolute is [filepath.Abs], but a .. after a link leads where the system takes it.
+func absolute(dir string) (string, error) {
+	if !strings.Contains(dir, "..") {
+		return filepath.Abs(dir)
+	}
+	dir, err := filepath.EvalSymlinks(dir) // which leaves .. only at the start
+	if err != nil || filepath.IsAbs(dir) {
+		return dir, err
+	}
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	return filepath.Join(here, dir), err
 }
 
 // announce prints the command for -v and -t. stdout is the job's own file, if it has one.

@@ -76,7 +76,7 @@ func (c *config) options() []section {
 		{"Blocks of a big input", []option{
 			flag("pipe spreadstdin", on(&c.pipe), "cut standard input into blocks of whole records, and feed each to a job"),
 			flag("pipepart", on(&c.parts), "the same for the files of -a or ::::, which are read in place").
-				differs("`-L` and `--csv` keep their records whole, and `-N` is refused, where parallel ignores them."),
+				differs("It takes `-L`, which parallel refuses, and keeps the rows of `--csv` whole."),
 			flag("block block-size=SIZE", c.setBlock, "the size of a block; with --pipepart, -N makes N blocks for each CPU or -j").
 				differs("Without it, the blocks of `--pipe` [grow with the input](inputs.md#blocks), which starts fewer jobs."),
 			flag("recstart=TEXT", c.setBorder(&c.border.Start), "records start with TEXT, such as '>'"),

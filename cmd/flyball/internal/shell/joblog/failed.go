@@ -2,6 +2,7 @@ package joblog
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ func Failed(path string) ([]Entry, error) {
 		return nil, err
 	}
 	defer f.Close()
+	if r, ok := unfinished(f, whole); ok && !r.succeeded { // its command may be cut short, and no list of inputs will bring it back
+		return nil, fmt.Errorf("%s: the line of job %d has no end: add a line break if its command is whole, or else use --resume-failed", path, r.seq)
+	}
 	failed := map[int]Entry{}
 	err = scan(f, whole, func(line []byte) {
 		r, ok := parse(strings.TrimPrefix(string(line), "\ufeff"))
@@ -31,4 +35,10 @@ func Failed(path string) ([]Entry, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return slices.SortedFunc(maps.Values(failed), func(a, b Entry) int { return a.Seq - b.Seq }), nil
+}
+
+// unfinished returns the entry that follows the whole lines of a log, if there is one.
+func unfinished(f io.ReaderAt, whole int64) (row, bool) {
+	line, _ := io.ReadAll(io.NewSectionReader(f, whole, maxLine)) // it has just been read, to find whole
+	return parse(string(line))
 }
