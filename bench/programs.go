@@ -178,23 +178,22 @@ func (s sickness) crawl(tuned bool) (fetched int64, pace float64) {
 	client, began := plainClient(), time.Now()
 	var pages atomic.Int64
 	took := sync.OnceValue(func() time.Duration { return time.Since(began) })
-	fetch := func(ctx context.Context, page int) error {
+	fetch := func(ctx context.Context, page int) {
 		if isServed(ctx, client, hosts[page%crawlHosts].URL) && pages.Add(1) == healthy*crawlPages {
 			took()
 			cancel()
 		}
-		return nil
 	}
 	if tuned {
 		client.Transport = &flyhttp.Transport{Base: client.Transport}
 		g := flyball.NewGroup(ctx)
 		for page := range crawlHosts * crawlPages {
-			g.Go(ctx, func(ctx context.Context) error { return fetch(ctx, page) })
+			g.Go(ctx, func(ctx context.Context) error { fetch(ctx, page); return nil })
 		}
 		_ = g.Wait() // only the cancellation can fail it
 	} else {
 		var next atomic.Int64
-		_ = byPool.loop("", crawlHosts*crawlPages, func(context.Context) error { return fetch(ctx, int(next.Add(1))) })
+		_ = byPool.loop("", crawlHosts*crawlPages, func(context.Context) error { fetch(ctx, int(next.Add(1))); return nil })
 	}
 	return pages.Load(), float64(pages.Load()) / took().Seconds() * pageTime.Seconds() / float64(healthy*hostWorkers)
 }

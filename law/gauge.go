@@ -54,7 +54,8 @@ type gauge struct {
 
 func (g *gauge) beginLimit(o Observation, limit int) {
 	g.began, g.total = o.Age, sample{}
-	g.lowered, g.draining = limit < o.Limit, o.Running > limit
+	// Tasks that come back from a wait elsewhere can pass even a limit that has risen.
+	g.lowered, g.draining = limit < o.Limit, o.Running > limit && (limit <= o.Limit || g.draining)
 }
 
 func (g *gauge) beginRound(o Observation) { g.done = o.Done }

@@ -22,6 +22,9 @@ func (g *Governor) Return(now time.Duration, t *Task) {
 			t.start += now - t.left
 		}
 	})
+	// Its work may all be yet to come, so it is credited to the setting in force now.
+	t.setting, t.met, t.done = g.setting, max(g.active(), 1), g.done
+	t.full = g.isFull(t.met)
 }
 
 // recount keeps the number of excused tasks right, across a change to t.

@@ -201,7 +201,7 @@ func (g *Governor) note(now time.Duration) Task {
 	met := g.active()
 	return Task{
 		start: now, done: g.done, met: met, setting: g.setting, stalls: g.stuck.stalls,
-		full: met >= g.limit-g.limit/4 || g.decision.Pace > 0,
+		full: g.isFull(met),
 	}
 }
 

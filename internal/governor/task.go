@@ -45,3 +45,6 @@ func (t *Task) Age(now time.Duration) time.Duration {
 	}
 	return max(now-t.start, 0)
 }
+
+// isFull reports whether a task that meets so many shows what the setting gives.
+func (g *Governor) isFull(met int) bool { return met >= g.limit-g.limit/4 || g.decision.Pace > 0 }
