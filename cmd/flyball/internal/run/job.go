@@ -40,8 +40,8 @@ func (j *job) run(slot *proc.Slot) {
 	}
 	defer j.block.release()
 	if j.ended {
-		j.retrying.add(-j.turn())
 		j.print()
+		j.retrying.add(-j.turn())
 		return
 	}
 	j.dropFile()

@@ -176,8 +176,8 @@ func (r *runner) dispatch() error {
 	return nil
 }
 
-// turn is what a job adds to retrying until its last attempt. With -j1 that holds
-// up the next job, so that retries keep their order.
+// turn is what a job adds to retrying until its output is handed over. With -j1 that
+// holds up the next job, so that retries and output keep their order.
 func (r *runner) turn() int {
 	if r.Pool.Fixed == 1 {
 		return maxRetrying

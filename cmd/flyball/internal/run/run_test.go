@@ -218,3 +218,11 @@ func TestRetryFailedKeepsWhatResumeGoesBy(t *testing.T) {
 		t.Errorf("got %#v and %#v", retried, resumed)
 	}
 }
+
+func TestOneAtATimeIsPrintedBeforeTheNextStarts(t *testing.T) {
+	cmd := ours(t, t.TempDir(), "-j1", ":::", "head -c 1000000 /dev/zero", "test -e read")
+	through(t, cmd, "sh", `{ "$@"; echo $? >&2; } | { head -c 1; sleep 0.3; touch read; cat; } >/dev/null`)
+	if got := finish(t, cmd, ""); got.stderr != "0\n" {
+		t.Errorf("got %#v", got)
+	}
+}
