@@ -122,6 +122,8 @@ func (c *config) check() error {
 	switch {
 	case c.joblog == "" && (c.resumeFailed || c.retryFailed || c.resume && (!c.inFolders() || c.pipe)):
 		return errors.New("--resume, --resume-failed and --retry-failed need --joblog")
+	case c.joblog == "" && c.resume && c.shuffle:
+		return errors.New("--resume needs --joblog beside --shuf, which numbers the jobs differently each time")
 	case c.compress && (c.files || c.inFolders()):
 		return errors.New("--compress is not supported beside --files or a folder of --results. Pipe the command through gzip")
 	case !c.pipe && c.headerLines > 0 && !c.inputs.Header:

@@ -31,6 +31,7 @@ func TestRefusals(t *testing.T) {
 		"--rate 5 echo":                        "not a rate",
 		"--minversion 20990101":                "follows GNU parallel",
 		"--resume echo":                        "need --joblog",
+		"--resume --shuf --results o echo":     "needs --joblog beside --shuf",
 		"--pipe -0 cat":                        "--pipe",
 		"--max-slowdown 1 echo":                "want a factor above 1",
 		"-j2 --max-slowdown 3 echo":            "--max-slowdown caps",

@@ -58,9 +58,20 @@ func (b Blocks) Read(r io.Reader) iter.Seq2[Block, error] {
 
 func (b Blocks) readHeader(c *cutter) []byte {
 	if b.SkipFirst {
-		c.take(c.records(Lines(1, b.CSV), 1))
+		c.takeLines(1, b.CSV)
 	}
-	return c.take(c.records(Lines(1, b.CSV), b.Header))
+	return c.takeLines(b.Header, b.CSV)
+}
+
+var errLoneCR = errors.New("the input's lines end with CR alone, so its first line would be all of it: change them, with tr '\\r' '\\n' for example")
+
+// takeLines takes the lines above the records.
+func (c *cutter) takeLines(n int, csv bool) []byte {
+	lines := c.take(c.records(Lines(1, csv), n))
+	if !bytes.Contains(lines, []byte("\n")) && bytes.Contains(bytes.TrimSuffix(lines, []byte("\r")), []byte("\r")) {
+		c.err = errLoneCR
+	}
+	return lines
 }
 
 // A cutter reads a stream ahead, to find where to cut it.

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -46,4 +47,15 @@ func FuzzBlocksAreCutOnlyAtBorders(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAHeaderThatWouldTakeAllTheLinesIsRefused(t *testing.T) {
+	b := Blocks{Records: Lines(1, true), Size: fixed(4), Header: 1, CSV: true}
+	var last error
+	for _, err := range b.Read(strings.NewReader("name\ra\rb\r")) {
+		last = err
+	}
+	if !errors.Is(last, errLoneCR) {
+		t.Errorf("got %v", last)
+	}
 }
