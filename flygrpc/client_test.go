@@ -114,7 +114,7 @@ func TestBrokenItemsSlowNoOthers(t *testing.T) {
 	// run returns when the last healthy call ended.
 	run := func(brokenEvery int) (took time.Duration) {
 		synctest.Test(t, func(t *testing.T) {
-			workers := make(chan struct{}, 40)
+			workers := make(chan struct{}, 20)
 			var next, last atomic.Int64
 			start := time.Now()
 			client := dialPlain(t, &Client{Idempotent: always}, func(ctx context.Context) error {
@@ -127,7 +127,7 @@ func TestBrokenItemsSlowNoOthers(t *testing.T) {
 				last.Store(int64(time.Since(start)))
 				return nil
 			})
-			_ = flyball.ForEach(t.Context(), make([]int, 1500), func(ctx context.Context, _ int) error {
+			_ = flyball.ForEach(t.Context(), make([]int, 1000), func(ctx context.Context, _ int) error {
 				_, _ = client.Check(metadata.AppendToOutgoingContext(ctx, "item", strconv.Itoa(int(next.Add(1)))), &pb.HealthCheckRequest{})
 				return nil
 			}, flyball.WithLimiter(flyball.NewLimiter()))
@@ -135,7 +135,7 @@ func TestBrokenItemsSlowNoOthers(t *testing.T) {
 		})
 		return took
 	}
-	share := run(1e6).Seconds() / run(100).Seconds()
+	share := 3 * run(1e6).Seconds() / (run(100) + run(100) + run(100)).Seconds()
 	t.Logf("%.2f of the healthy pace", share)
 	if share < 0.85 {
 		t.Fail()

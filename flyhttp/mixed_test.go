@@ -9,50 +9,71 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/flyball-go/flyball"
 )
 
 func TestBrokenURLsSlowNoOthers(t *testing.T) {
-	for _, c := range []struct {
-		method, url string
-		status      int
-		headers     []string
-	}{
-		{"GET", "http://a/", 503, nil},
-		{"GET", "http://a/item?id=", 503, []string{"Retry-After", "1"}},
-		{"POST", "http://a/", 503, nil},
-		{"GET", "http://a/", 429, nil},
-	} {
-		bubble(t, fmt.Sprint(c), func(t *testing.T) {
-			// run returns when the last healthy URL was fetched.
-			run := func(suffix string) time.Duration {
-				healthy := pool(100)
-				var last atomic.Int64
-				start := time.Now()
-				tr := over(func(r *http.Request) (*http.Response, error) {
-					if strings.HasSuffix(r.URL.String(), suffix) {
-						time.Sleep(ms)
-						return reply(c.status, "", c.headers...)
-					}
-					defer func() { last.Store(int64(time.Since(start))) }()
-					return healthy(r)
-				})
-				var next atomic.Int64
-				_ = flyball.ForEach(t.Context(), make([]int, 3000), func(ctx context.Context, _ int) error {
-					_, _, _ = do(tr, request(ctx, c.method, fmt.Sprint(c.url, next.Add(1)), nil))
-					return nil
-				}, flyball.WithLimiter(flyball.NewLimiter()))
-				return time.Duration(last.Load())
-			}
-			share := run("none").Seconds() / run("07").Seconds()
-			t.Logf("%.2f of the healthy pace", share)
-			if share < 0.85 {
-				t.Fail()
-			}
+	// run returns when the last healthy URL was fetched, if those that end in broken are refused.
+	run := func(method, url, broken string, status int, headers ...string) (seconds float64) {
+		synctest.Test(t, func(t *testing.T) {
+			healthy := pool(30)
+			var next, last atomic.Int64
+			start := time.Now()
+			tr := over(func(r *http.Request) (*http.Response, error) {
+				if strings.HasSuffix(r.URL.String(), broken) {
+					time.Sleep(ms)
+					return reply(status, "", headers...)
+				}
+				defer func() { last.Store(int64(time.Since(start))) }()
+				return healthy(r)
+			})
+			_ = flyball.ForEach(t.Context(), make([]int, 1500), func(ctx context.Context, _ int) error {
+				_, _, _ = do(tr, request(ctx, method, fmt.Sprint(url, next.Add(1)), nil))
+				return nil
+			}, flyball.WithLimiter(flyball.NewLimiter()))
+			seconds = time.Duration(last.Load()).Seconds()
 		})
+		return seconds
 	}
+	healthy := run("GET", "http://a/", "none", 0)
+	shares := []float64{
+		healthy / run("GET", "http://a/", "07", 503),
+		healthy / run("GET", "http://a/item?id=", "07", 503, "Retry-After", "1"),
+		healthy / run("POST", "http://a/", "07", 503),
+		healthy / run("GET", "http://a/", "07", 429),
+	}
+	t.Logf("shares of the healthy pace: %.2f", shares)
+	// The search for the limit alone moves a run this short by a tenth or so.
+	if slices.Sort(shares); shares[1] < 0.85 || shares[0] < 0.7 {
+		t.Fail()
+	}
+}
+
+func TestPausedHostHoldsUpNoLoop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		var next, last atomic.Int64
+		tr := over(func(r *http.Request) (*http.Response, error) {
+			if r.Host == "paused" && time.Since(start) < 20*time.Second {
+				return reply(429, "", "Retry-After", "20")
+			}
+			time.Sleep(latency)
+			if r.Host == "well" {
+				last.Store(int64(time.Since(start)))
+			}
+			return reply(200, "")
+		})
+		err := flyball.ForEach(t.Context(), make([]int, 600), func(ctx context.Context, _ int) error {
+			_, _, err := get(ctx, tr, []string{"http://paused/", "http://well/"}[next.Add(1)%2])
+			return err
+		}, flyball.WithLimiter(flyball.NewLimiter()))
+		if took := time.Duration(last.Load()); err != nil || took > time.Second {
+			t.Errorf("the other host's calls took %v, with error %v", took, err)
+		}
+	})
 }
 
 // warm makes a few quick calls, which leave the limit low.

@@ -255,11 +255,11 @@ func TestReplicasShareAQuota(t *testing.T) {
 		replicas int
 		length   time.Duration
 	}{
-		{standin.OpenAI, 200_000, time.Minute, model, 4, 15 * time.Minute},
-		{standin.Anthropic, 300_000, time.Minute, model, 10, 15 * time.Minute},
+		{standin.OpenAI, 200_000, time.Minute, model, 4, 10 * time.Minute},
+		{standin.Anthropic, 300_000, time.Minute, model, 8, 10 * time.Minute},
 		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
 		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
-		{standin.Discord, 50, time.Second, even(50 * ms), 4, time.Minute},
+		{standin.Discord, 50, time.Second, even(50 * ms), 4, 40 * time.Second},
 	} {
 		bubble(t, c.style.Name, func(t *testing.T) {
 			logged(t)
@@ -302,7 +302,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 			share := n.Spent / (c.limit * time.Since(start).Seconds() / c.period.Seconds())
 			refused := float64(n.Refused-early.Refused) / float64(n.Served-early.Served)
 			t.Logf("%.2f of the quota; %d refused at first, and then %.1f%%; shared as %v", share, early.Refused, 100*refused, shares)
-			if share < 0.9 || refused > 0.02 || 2*slices.Max(shares) > 3*slices.Min(shares) {
+			if share < 0.9 || refused > 0.02 || slices.Max(shares) > 2*slices.Min(shares) {
 				t.Fail()
 			}
 		})

@@ -236,6 +236,7 @@ func (p *peer) begin(a *Attempt) bool {
 		}
 		a.account, a.mark = acct, acct.Begin(now)
 	}
+	p.holds.probe(a.call.scope, time.Duration(p.watch.usual), now)
 	p.latest = quota.Mark{Calls: p.latest.Calls + 1, Time: now}
 	a.number, a.began, a.node.Value = p.latest.Calls, now, a
 	p.watch.holders.Push(&a.node)

@@ -18,6 +18,11 @@ const (
 	probesPerDrought = 4
 	maxProbeGap      = 10 * time.Second
 
+	// After runOfRefusals, calls also go one at a time until one succeeds, or at most maxRunGap
+	// apart. Fewer stops them for a chance refusal.
+	runOfRefusals = 4
+	maxRunGap     = time.Second
+
 	// Waiting is given up once a quota has refused everything for patience, and after fewestWaits
 	// waits. More outlasts longer quotas that are not announced, and hangs longer on spent credit.
 	patience    = 5 * time.Minute
@@ -32,10 +37,13 @@ const (
 
 // A hold keeps calls from being sent while they would be refused.
 type hold struct {
-	since, until time.Time // since the first refusal with no success after it
-	waits        int
-	cause        error
-	isHopeless   bool // calls fail rather than wait
+	since      time.Time // the first refusal with no success after it
+	until      time.Time
+	asked      time.Time // the end of the wait that refusals called for; a probe may add to it
+	waits      int       // that have ended in another refusal
+	refusals   int       // by a quota that named no wait
+	cause      error
+	isHopeless bool // calls fail rather than wait
 }
 
 // holds are those of one server.
@@ -54,11 +62,11 @@ func (hs holds) over(s scope, now time.Time) (longest *hold) {
 // place holds the calls in s, after the refusal of one that began at the given time.
 func (hs *holds) place(s scope, r refusal, began, now time.Time) *hold {
 	h := (*hs)[s]
-	if h == nil || now.Sub(h.until) > holdMemory {
+	if h == nil || now.Sub(h.asked) > holdMemory {
 		h = &hold{since: now}
 		hs.add(s, h, now)
 	}
-	if !began.Before(h.until) {
+	if !began.Before(h.asked) {
 		h.waits++
 	}
 	wait := min(r.wait, maxPause)
@@ -71,14 +79,27 @@ func (hs *holds) place(s scope, r refusal, began, now time.Time) *hold {
 			wait = r.wait
 		}
 		wait = max(wait, min(drought/probesPerDrought, maxProbeGap))
+		if r.wait == 0 {
+			h.refusals++
+		}
 		if h.isHopeless {
 			wait = max(wait, maxProbeGap)
 		}
 	}
-	if until := now.Add(wait); until.After(h.until) {
-		h.until = until
+	if asked := now.Add(wait); asked.After(h.asked) {
+		h.asked = asked
 	}
+	h.until = h.asked
 	return h
+}
+
+// probe notes that a call in s has begun, and holds others for its usual time if it is likely to be refused.
+func (hs holds) probe(s scope, usual time.Duration, now time.Time) {
+	for _, wider := range s.widening() {
+		if h := hs[wider]; h != nil && h.refusals >= runOfRefusals && now.Sub(h.asked) <= holdMemory {
+			h.until = now.Add(min(usual, maxRunGap))
+		}
+	}
 }
 
 func (hs *holds) add(s scope, h *hold, now time.Time) {
@@ -94,7 +115,7 @@ func (hs *holds) add(s scope, h *hold, now time.Time) {
 // lift ends the holds that a call in s has shown to be over.
 func (hs holds) lift(s scope, began time.Time) {
 	for _, wider := range s.widening() {
-		if h := hs[wider]; h != nil && !began.Before(h.until) {
+		if h := hs[wider]; h != nil && !began.Before(h.asked) {
 			delete(hs, wider)
 		}
 	}

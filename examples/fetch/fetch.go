@@ -28,7 +28,7 @@ type fetcher struct {
 }
 
 // fetchAll gives each host a loop of its own. In one loop over all the URLs, those
-// that wait for a sick host would come to hold every slot.
+// that wait for a sick host would come to fill its maximum.
 func (f *fetcher) fetchAll(ctx context.Context, hosts [][]target) error {
 	err := flyball.ForEach(ctx, hosts, func(ctx context.Context, targets []target) error {
 		return flyball.ForEach(ctx, targets, func(ctx context.Context, t target) error {

@@ -41,6 +41,7 @@ type window struct {
 	period   time.Duration // the longest time to a reset that has been seen
 	gain     float64       // what comes back at each
 	trip     time.Duration // of the call seen
+	ahead    time.Duration // the time to the reset, when left was known
 }
 
 func (w *window) read(r Reading, call Mark, now time.Time) {
@@ -70,7 +71,8 @@ func (w *window) read(r Reading, call Mark, now time.Time) {
 	if !isSame || reset.Before(w.reset) { // each is rounded up, so the earliest is the nearest
 		w.reset = reset
 	}
-	w.left, w.seen, w.supposed, w.trip = r.Remaining, call.Calls, false, now.Sub(call.Time)
+	w.left, w.seen, w.supposed = r.Remaining, call.Calls, false
+	w.trip, w.ahead = now.Sub(call.Time), r.Reset
 }
 
 // renew supposes that the quota has come back, once its reset has passed.
@@ -79,6 +81,7 @@ func (w *window) renew(latest Mark, now time.Time) {
 	w.isScarce = passed == 1 && w.left < scarceShare*w.size
 	w.left = min(w.size, w.left+float64(passed)*w.gain)
 	w.reset, w.seen, w.supposed = w.reset.Add(time.Duration(passed*int64(w.period))), latest.Calls, true
+	w.ahead = w.period
 }
 
 func (w *window) wait(latest Mark, now time.Time) time.Duration {
@@ -93,7 +96,11 @@ func (w *window) wait(latest Mark, now time.Time) time.Duration {
 	if toReset > caution*w.trip {
 		unseen *= caution
 	}
-	if w.left-unseen < w.need() {
+	left := w.left - unseen
+	if w.isScarce && each >= sharedCost { // others go on spending, and most of it early
+		left = min(left, w.left*math.Pow(toReset.Seconds()/w.ahead.Seconds(), 2))
+	}
+	if left < w.need() {
 		return toReset
 	}
 	if !w.isScarce {
