@@ -94,11 +94,11 @@ func forbidsRetry(resp *http.Response) bool {
 
 // scopeOf tells requests apart as servers do when they count them.
 func scopeOf(req *http.Request) service.Scope {
-	var credential string
+	var credential strings.Builder
 	for _, name := range [...]string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Private-Token", "X-Shopify-Access-Token"} {
-		credential += req.Header.Get(name)
+		credential.WriteString(req.Header.Get(name))
 	}
-	return service.Scope{Credential: credential, Route: req.Method + " " + req.URL.Path}
+	return service.Scope{Credential: credential.String(), Route: req.Method + " " + req.URL.Path}
 }
 
 // classifyError says what an error tells of the server's load.

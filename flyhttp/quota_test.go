@@ -39,6 +39,13 @@ func model(r *http.Request) (float64, time.Duration) {
 	return 250 + 3750*x*x*x*x, time.Second + time.Duration(d.Int64N(int64(14*time.Second)))
 }
 
+// steadyModel is model, in about the same time for each call.
+func steadyModel(r *http.Request) (float64, time.Duration) {
+	cost, _ := model(r)
+	_, takes := even(8 * time.Second)(r)
+	return cost, takes
+}
+
 func dice(r *http.Request) *rand.Rand {
 	n, _ := strconv.ParseUint(r.Header.Get("Item"), 10, 64)
 	return rand.New(rand.NewPCG(n, 1))
@@ -177,6 +184,19 @@ func TestHourlyQuota(t *testing.T) {
 	})
 }
 
+func TestQuotaIsUsedToItsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logged(t)
+		api := &standin.API{Style: standin.GitHub, Limit: 50, Period: time.Hour, Work: even(30 * ms)}
+		tr := &flyhttp.Transport{Base: api}
+		start := time.Now()
+		batch(t, tr, "GET", 200, time.Minute)
+		if n := api.Counts(); n.Served < 48 || n.Refused > 2 || time.Since(start) > time.Second {
+			t.Errorf("got %+v in %v", n, time.Since(start))
+		}
+	})
+}
+
 func TestEndOfQuotaStopsTheCalls(t *testing.T) {
 	for _, style := range []standin.Style{
 		standin.GitHub, standin.Google, standin.GitHubSecondary, standin.DynamoDB, standin.Overloaded, standin.Slack, standin.SpentCredit,
@@ -208,7 +228,8 @@ func TestEndOfQuotaStopsTheCalls(t *testing.T) {
 			var wg sync.WaitGroup
 			for i := range 200 {
 				wg.Go(func() {
-					for j := 0; send(ctx, tr, "GET", 200*j+i); j++ {
+					for item := i; send(ctx, tr, "GET", item); {
+						item += 200
 					}
 				})
 			}
@@ -256,7 +277,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 		length   time.Duration
 	}{
 		{standin.OpenAI, 200_000, time.Minute, model, 4, 10 * time.Minute},
-		{standin.Anthropic, 300_000, time.Minute, model, 8, 10 * time.Minute},
+		{standin.Anthropic, 300_000, time.Minute, steadyModel, 8, 10 * time.Minute},
 		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
 		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
 		{standin.Discord, 50, time.Second, even(50 * ms), 4, 40 * time.Second},

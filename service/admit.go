@@ -8,7 +8,6 @@ import (
 
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/quota"
 )
 
 const (
@@ -194,12 +193,17 @@ func (ad *admission) takeSlots(a *Attempt) (err error) {
 			return err
 		}
 	}
-	lender := ad.lender(a.call.scope)
-	borrows := lender != nil && ad.config.Max == 0 && !ad.gate.Stats().Pinned // a loan is not counted
-	if borrows {
+	var lender *Attempt
+	if !ad.hasCeiling { // which a loan would pass
+		lender = ad.lender(a.call.scope)
+		if ad.isBehindSlowCalls(a.call.scope) { // its lender may end, or there may be none yet
+			defer time.AfterFunc(ad.watch.lease(), evict).Stop()
+		}
+	}
+	if lender != nil {
 		ctx = lender.ticket.Lend(ctx)
 	}
-	a.ticket, err = ad.acquire(ctx, evict, ad.gate, borrows)
+	a.ticket, err = ad.acquire(ctx, evict, ad.gate, lender != nil)
 	return err
 }
 
@@ -237,8 +241,8 @@ func (p *peer) begin(a *Attempt) bool {
 		a.account, a.mark = acct, acct.Begin(now)
 	}
 	p.holds.probe(a.call.scope, time.Duration(p.watch.usual), now)
-	p.latest = quota.Mark{Calls: p.latest.Calls + 1, Time: now}
-	a.number, a.began, a.node.Value = p.latest.Calls, now, a
+	p.began++
+	a.number, a.began, a.node.Value = p.began, now, a
 	p.watch.holders.Push(&a.node)
 	p.reviewHolders()
 	return true

@@ -132,7 +132,7 @@ func (p *peer) lender(s scope) *Attempt {
 			isOneRoute = isOneRoute && a.call.scope == others[0].call.scope
 		}
 	}
-	if len(others) == 0 || !(isOneRoute && len(others) > 1) && !p.witness.hasServed(s) {
+	if len(others) == 0 || (!isOneRoute || len(others) == 1) && !p.witness.hasServed(s) {
 		return nil
 	}
 	p.loans++
@@ -140,6 +140,12 @@ func (p *peer) lender(s scope) *Attempt {
 		return a
 	}
 	return nil
+}
+
+// isBehindSlowCalls reports that s has been seen to be prompt, and the call at the head of the line has not.
+func (p *peer) isBehindSlowCalls(s scope) bool {
+	first := p.waiters.First()
+	return first != nil && p.witness.hasServed(s) && !p.witness.hasServed(first.Value.scope)
 }
 
 // reviewHolders keeps the watch while calls wait for slots, and only then. It needs the lock.

@@ -9,7 +9,6 @@ import (
 	"github.com/flyball-go/flyball"
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/gate"
-	"github.com/flyball-go/flyball/internal/quota"
 )
 
 // maxLanes bounds a server's lanes. Past it, a route's refusals slow all the calls that have none.
@@ -21,8 +20,9 @@ const routineWait = time.Second
 
 // A peer is what a Client knows of the server behind one key.
 type peer struct {
-	config gate.Config
-	gate   *gate.Gate
+	config     gate.Config
+	gate       *gate.Gate
+	hasCeiling bool // the user has set one
 
 	// These are under the Client's lock.
 	key   string
@@ -38,7 +38,7 @@ type peer struct {
 	lanes   map[scope]*lane
 	waiters fifo.Queue[*waiting] // at a gate
 	resting int                  // calls that wait elsewhere
-	latest  quota.Mark           // call to have begun
+	began   int
 	loans   int
 
 	pausedUntil                time.Time
@@ -55,7 +55,7 @@ type lane struct {
 
 func newPeer(c gate.Config, key string) *peer {
 	p := &peer{config: c, gate: newGate(c, key), key: key}
-	p.node.Value = p
+	p.node.Value, p.hasCeiling = p, c.Max > 0 || p.gate.Stats().Pinned
 	return p
 }
 

@@ -45,11 +45,14 @@ type quotaError struct {
 
 func (e *quotaError) Unwrap() error { return e.error }
 
+// A route that is new is taken to draw on the account that most others do, once usualRoutes
+// do. With fewer, one route's quota would stop them all.
+const usualRoutes = 2
+
 // An account is some quotas, and the line of calls that wait for them.
 type account struct {
 	*quota.Account
 	routes int           // that have been seen to draw on it
-	before int           // the server's calls that had begun when it was opened
 	line   int           // calls that have the turn or wait for it
 	turn   chan struct{} // full while a call has the turn
 	news   chan struct{} // tells that call of an answer
@@ -74,7 +77,7 @@ func (l *ledger) find(s scope) *account {
 }
 
 // file notes that a call in s was told of some quotas, or of none, and returns their account.
-func (l *ledger) file(s scope, readings []quota.Reading, latest quota.Mark) *account {
+func (l *ledger) file(s scope, readings []quota.Reading) *account {
 	if len(readings) == 0 {
 		if l.find(s) != nil {
 			l.assign(s, nil)
@@ -91,16 +94,15 @@ func (l *ledger) file(s scope, readings []quota.Reading, latest quota.Mark) *acc
 		if l.accounts == nil || len(l.accounts) >= maxScopes {
 			l.accounts = map[accountName]*account{}
 		}
-		a = &account{Account: quota.NewAccount(readings, latest), before: latest.Calls, turn: make(chan struct{}, 1), news: make(chan struct{}, 1)}
+		a = &account{Account: quota.NewAccount(readings), turn: make(chan struct{}, 1), news: make(chan struct{}, 1)}
 		l.accounts[name] = a
 	}
 	if l.byScope[s] != a {
 		a.routes++
-		// A route that is new most likely draws on what most others do.
 		credential := scope{credential: s.credential}
 		usual := l.byScope[credential]
 		l.assign(s, a)
-		if a.routes > 1 && (usual == nil || a.routes > usual.routes) {
+		if a.routes >= usualRoutes && (usual == nil || a.routes > usual.routes) {
 			usual = a
 		}
 		l.byScope[credential] = usual
@@ -132,20 +134,29 @@ func (a *Attempt) Announce(quotas ...Quota) {
 	if a.ended {
 		return
 	}
-	told := p.ledger.file(a.call.scope, readings, p.latest)
+	told := p.ledger.file(a.call.scope, readings)
 	if told == nil {
 		return
 	}
-	now := time.Now()
 	if told != a.account {
 		a.closeAccount()
-		a.mark = quota.Mark{Calls: a.number, Time: a.began}
-		if a.number > told.before { // it was not expected to draw on this account, so it is counted late
-			a.account, a.mark = told, told.Begin(now)
+		p.adopt(told, a)
+	}
+	a.isQuotaLow = told.Read(readings, a.mark, time.Now())
+	told.tell()
+}
+
+// adopt counts a call that was not expected to draw on an account. While the account is new to
+// its routes, so are the other calls in flight.
+func (p *peer) adopt(acct *account, a *Attempt) {
+	for n := p.watch.holders.First(); n != nil && acct.routes <= usualRoutes; n = n.Next() {
+		if other := n.Value; other.account == nil && other.call.scope.credential == a.call.scope.credential {
+			other.account, other.mark = acct, acct.Begin(other.began)
 		}
 	}
-	a.isQuotaLow = told.Read(readings, a.mark, now)
-	told.tell()
+	if a.account == nil {
+		a.account, a.mark = acct, acct.Begin(a.began)
+	}
 }
 
 func (a *Attempt) closeAccount() {

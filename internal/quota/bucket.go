@@ -12,10 +12,11 @@ const (
 
 	// steepness is how many times over the gap between calls grows by a factor of e as a
 	// bucket empties. More leaves less of it unused, and less room for surprises.
-	steepness = 25
+	steepness = 30
 
-	// Room is kept for so many surprises of the mean size. Fewer is refused more where costs are uneven.
-	surprises = 2
+	// The gap is longest while reserveShare of the bucket is still left. Less is refused more where
+	// costs are uneven. It is the same for all clients, since any difference would skew their shares.
+	reserveShare = 0.08
 
 	// Until a call's cost is measured, a bucket is taken to hold at least fewestCalls.
 	// Fewer slows the first calls to a bucket that others have drained.
@@ -33,7 +34,6 @@ type bucket struct {
 	size, level float64 // as the call seen found them
 	seen        Mark
 	cost        cost
-	surprise    float64 // the mean error in predicting the level
 
 	missing, toFill float64 // sums over recent readings, the second in seconds
 }
@@ -46,39 +46,42 @@ func (b *bucket) refill() float64 {
 	return b.missing / b.toFill
 }
 
-func (b *bucket) read(r Reading, call Mark, _ time.Time) {
+func (b *bucket) read(r Reading, call Mark, _ traffic, _ time.Time) {
 	first := b.size == 0
 	b.size = max(b.size, r.Limit, r.Remaining, 1)
 	if r.Limit > r.Remaining && r.Reset > 0 {
 		b.missing = refillMemory*b.missing + r.Limit - r.Remaining
 		b.toFill = refillMemory*b.toFill + r.Reset.Seconds()
 	}
-	switch calls := call.Calls - b.seen.Calls; {
+	switch calls := call.calls - b.seen.calls; {
 	case first:
 		b.cost = guess(min((b.size-r.Remaining)/float64(calls), b.size/fewestCalls))
 	case calls <= 0:
-		return // overtaken by a later call's answer
+		// A later call has been answered, but this one may have reached the server after it.
+		level := min(b.level, r.Remaining+b.refill()*max(b.seen.time.Sub(call.time).Seconds(), 0))
+		b.cost.add(b.level-level, 0)
+		b.level = level
+		return
 	default:
 		room := b.size - b.level + float64(calls-1)*b.cost.each()
-		refilled := min(b.refill()*call.Time.Sub(b.seen.Time).Seconds(), room)
-		spent := b.level + refilled - r.Remaining
-		b.surprise += (math.Abs(spent-float64(calls)*b.cost.each()) - b.surprise) / costMemory
-		b.cost.add(spent, calls)
+		refilled := max(0, min(b.refill()*call.time.Sub(b.seen.time).Seconds(), room))
+		b.cost.fade(refilled / b.size) // or a client that gets few calls would be slow to get more
+		b.cost.add(b.level+refilled-r.Remaining, calls)
 	}
 	b.level, b.seen = r.Remaining, call
 }
 
 // after predicts the level just after the latest call began.
-func (b *bucket) after(latest Mark) float64 {
+func (b *bucket) after(t traffic) float64 {
 	// A full bucket stops filling, so a long lull before the unseen calls can't all have gone to them.
-	refilled := min(b.refill()*latest.Time.Sub(b.seen.Time).Seconds(), 1.5*b.size-b.level)
-	unseen := float64(latest.Calls-b.seen.Calls) * b.cost.each()
+	refilled := min(b.refill()*t.time.Sub(b.seen.time).Seconds(), 1.5*b.size-b.level)
+	unseen := float64(t.calls-b.seen.calls+min(b.seen.burst, t.inFlight)) * b.cost.each()
 	return max(-b.size, min(b.level+refilled-unseen, b.size))
 }
 
-func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
-	refill, since := b.refill(), now.Sub(latest.Time).Seconds()
-	spare := b.after(latest) + refill*since - min(b.cost.each()+min(surprises*b.surprise, b.size/4), b.size)
+func (b *bucket) wait(t traffic, now time.Time) time.Duration {
+	refill, since := b.refill(), now.Sub(t.time).Seconds()
+	spare := b.after(t) + refill*since - min(b.cost.each()+reserveShare*b.size, b.size)
 
 	// The gap that is due shrinks as the bucket fills, so search for when it has passed.
 	fillTime := b.size / refill
@@ -100,10 +103,10 @@ func (b *bucket) wait(latest Mark, now time.Time) time.Duration {
 	return seconds(late)
 }
 
-func (b *bucket) leastWait(now time.Time) time.Duration { return b.wait(b.seen, now) }
+func (b *bucket) leastWait(now time.Time) time.Duration { return b.wait(traffic{Mark: b.seen}, now) }
 func (b *bucket) interval() time.Duration               { return seconds(b.cost.each() / b.refill()) }
 
-func (b *bucket) settle(latest Mark) { b.level, b.seen = b.after(latest), latest }
+func (b *bucket) settle(t traffic) { b.level, b.seen = b.after(t), Mark{calls: t.calls, time: t.time} }
 
 // isLow allows for a call that costs several times the mean.
 func (b *bucket) isLow() bool { return b.level < max(b.size/10, min(4*b.cost.each(), b.size/2), 1) }

@@ -6,7 +6,10 @@
 // divided by our own calls, so it covers what other clients of the quota spend meanwhile.
 package quota
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A Reading has the fields of service.Quota, which describes them.
 type Reading struct {
@@ -16,25 +19,36 @@ type Reading struct {
 	Gradual          bool
 }
 
+// Calls that begin within burstTime may reach the server in any order. Less is overshot
+// after a burst, and more counts calls twice.
+const burstTime = 20 * time.Millisecond
+
 // A Mark is a call's place among those of an Account.
 type Mark struct {
-	Calls int // that had begun, this one included
-	Time  time.Time
+	calls int // that had begun, this one included
+	burst int // those before it that it may overtake
+	time  time.Time
+}
+
+// traffic is the calls of an Account so far.
+type traffic struct {
+	Mark     // of the latest
+	inFlight int
 }
 
 // An Account is the quotas that the same calls draw on, such as one of requests and one of tokens.
 type Account struct {
-	meters   []meter // in the order of the readings
-	latest   Mark
-	inFlight int
+	meters     []meter // in the order of the readings
+	traffic    traffic
+	burstBegan time.Time
 }
 
 // A meter follows one quota.
 type meter interface {
-	read(r Reading, call Mark, now time.Time)
+	read(r Reading, call Mark, t traffic, now time.Time)
 
-	// wait is how long the next call should wait, given the latest call to begin.
-	wait(latest Mark, now time.Time) time.Duration
+	// wait is how long the next call should wait.
+	wait(t traffic, now time.Time) time.Duration
 
 	// leastWait is what that would be if the unseen calls proved to cost nothing.
 	leastWait(now time.Time) time.Duration
@@ -43,15 +57,15 @@ type meter interface {
 	interval() time.Duration
 
 	// settle notes that no call is in flight.
-	settle(latest Mark)
+	settle(t traffic)
 
 	// isLow reports that so little was left that a call may have been refused for it.
 	isLow() bool
 }
 
-// NewAccount returns an account for the quotas of some readings, and the latest call to have begun.
-func NewAccount(readings []Reading, latest Mark) *Account {
-	a := &Account{latest: latest}
+// NewAccount returns an account for the quotas of some readings.
+func NewAccount(readings []Reading) *Account {
+	a := new(Account)
 	for _, r := range readings {
 		if r.Gradual {
 			a.meters = append(a.meters, new(bucket))
@@ -62,19 +76,27 @@ func NewAccount(readings []Reading, latest Mark) *Account {
 	return a
 }
 
-// Begin notes that a call is being sent. End must follow.
-func (a *Account) Begin(now time.Time) Mark {
-	a.inFlight++
-	a.latest = Mark{a.latest.Calls + 1, now}
-	return a.latest
+// Begin notes that a call has been sent. End must follow.
+func (a *Account) Begin(began time.Time) Mark {
+	t := &a.traffic
+	t.inFlight++
+	t.calls++
+	t.burst++
+	if began.Sub(a.burstBegan) > burstTime {
+		t.burst, a.burstBegan = 0, began
+	}
+	if began.After(t.time) {
+		t.time = began
+	}
+	return Mark{t.calls, t.burst, began}
 }
 
 // End notes that a call is over, whether or not it was answered.
 func (a *Account) End() {
-	a.inFlight--
-	if a.inFlight == 0 {
+	a.traffic.inFlight--
+	if a.traffic.inFlight == 0 {
 		for _, m := range a.meters {
-			m.settle(a.latest)
+			m.settle(a.traffic)
 		}
 	}
 }
@@ -83,7 +105,7 @@ func (a *Account) End() {
 // It reports whether one of them is all but used up.
 func (a *Account) Read(readings []Reading, call Mark, now time.Time) (low bool) {
 	for i, m := range a.meters {
-		m.read(readings[i], call, now)
+		m.read(readings[i], call, a.traffic, now)
 		low = low || m.isLow()
 	}
 	return low
@@ -93,7 +115,7 @@ func (a *Account) Read(readings []Reading, call Mark, now time.Time) (low bool) 
 // shorten that, down to least.
 func (a *Account) Wait(now time.Time) (wait, least time.Duration) {
 	for _, m := range a.meters {
-		wait, least = max(wait, m.wait(a.latest, now)), max(least, m.leastWait(now))
+		wait, least = max(wait, m.wait(a.traffic, now)), max(least, m.leastWait(now))
 	}
 	return wait, min(least, wait)
 }
@@ -109,7 +131,7 @@ func (a *Account) Interval() (interval time.Duration) {
 // timerSlack is taken off each gap between calls, since a timer may be that late.
 const timerSlack = time.Millisecond
 
-// costMemory is the calls over which a cost is averaged. Fewer follows a change
+// costMemory is the calls over which their cost is averaged. Fewer follows a change
 // sooner, and is misled more by uneven calls.
 const costMemory = 32
 
@@ -123,11 +145,17 @@ func guess(each float64) cost {
 }
 
 func (c *cost) add(spent float64, calls int) {
-	kept := min(1, costMemory/c.calls)
-	c.spent, c.calls = kept*c.spent+spent, kept*c.calls+float64(calls)
+	c.fade(float64(calls) / costMemory)
+	c.spent, c.calls = c.spent+spent, c.calls+float64(calls)
 }
 
-func (c *cost) each() float64 { return max(c.spent/c.calls, 0) }
+// fade lessens the weight of the past, by a factor of e for each unit.
+func (c *cost) fade(by float64) {
+	kept := math.Exp(-by)
+	c.spent, c.calls = kept*c.spent, kept*c.calls
+}
+
+func (c *cost) each() float64 { return max(c.spent/c.calls, 1) }
 
 // seconds converts s, and bounds what a stranger's figures can come to.
 func seconds(s float64) time.Duration {

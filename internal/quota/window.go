@@ -10,7 +10,7 @@ const (
 	rounding = 1500 * time.Millisecond
 
 	// Unseen calls count caution times over while there is time to hear from them, so fewer
-	// are in flight as the quota nears its end. Less overshoots when calls overtake each other.
+	// are in flight as the quota nears its end. Less overshoots when other clients speed up.
 	caution = 2
 
 	// At most mostNeed of a window is left to others. Less is overshot by more clients.
@@ -35,6 +35,9 @@ type window struct {
 	seen       int
 	cost       cost
 
+	isShared, wasShared bool    // this window, and the one before, fell by more than one a call
+	ours                float64 // less the calls so far, the least that ours alone could leave
+
 	reset    time.Time
 	supposed bool          // no answer has yet told of this window
 	isScarce bool          // the one before was all but used up
@@ -44,57 +47,79 @@ type window struct {
 	ahead    time.Duration // the time to the reset, when left was known
 }
 
-func (w *window) read(r Reading, call Mark, now time.Time) {
+func (w *window) read(r Reading, call Mark, t traffic, now time.Time) {
 	first := w.size == 0
 	w.size = max(w.size, r.Limit, r.Remaining+1)
 	w.period, w.gain = max(w.period, r.Reset), w.size
 	if r.Period > w.period+rounding { // it may come back in parts
 		w.gain = max(1, w.size*w.period.Seconds()/r.Period.Seconds())
 	}
-	reset := now.Add(r.Reset)
-	isSame := !first && !w.supposed && reset.Sub(w.reset).Abs() < rounding && r.Remaining <= w.left
-	switch calls := call.Calls - w.seen; {
+	reset, calls, rose := now.Add(r.Reset), call.calls-w.seen, r.Remaining > w.left
+	later := reset.Sub(w.reset)
+	isSame := !first && !w.supposed && later.Abs() < rounding && (!rose || later < w.period/2)
+	switch {
 	case first:
 		w.cost = guess(1)
+	case isSame:
+		// Calls overtake each other, so the least figure is the latest,
+		// and resets are rounded up, so the earliest is the nearest.
+		r.Remaining, reset = min(r.Remaining, w.left), w.reset.Add(min(later, 0))
+		if w.left > 0 {
+			w.cost.add(w.left-r.Remaining, max(calls, 0))
+		}
 	case calls <= 0:
-		if isSame && reset.Sub(w.reset) < w.period/2 {
-			w.left = r.Remaining // it began earlier, but arrived later
-		}
 		return
-	case isSame || w.supposed:
-		if w.left > r.Remaining {
-			w.cost.add(w.left-r.Remaining, calls)
-		}
-	case r.Remaining > w.left+caution*w.cost.each() && reset.After(w.reset):
+	case w.supposed && !rose:
+		w.cost.add(w.left-r.Remaining, calls)
+	case rose && !w.supposed:
 		w.isScarce = w.left < scarceShare*w.size
 	}
-	if !isSame || reset.Before(w.reset) { // each is rounded up, so the earliest is the nearest
-		w.reset = reset
+	if !isSame && (!w.supposed || rose) {
+		w.open(r.Remaining, t)
 	}
-	w.left, w.seen, w.supposed = r.Remaining, call.Calls, false
-	w.trip, w.ahead = now.Sub(call.Time), r.Reset
+	w.isShared = w.isShared || r.Remaining < w.ours-float64(t.calls)
+	w.left, w.seen, w.reset, w.supposed = r.Remaining, max(w.seen, call.calls), reset, false
+	w.trip, w.ahead = now.Sub(call.time), r.Reset
+}
+
+// each is what a call costs. The order of a burst's answers can make the measure of that
+// seem high, so it is believed only once the quota has fallen by more than our calls.
+func (w *window) each() float64 {
+	if w.isShared || w.wasShared {
+		return w.cost.each()
+	}
+	return 1
+}
+
+// open begins to look for other clients in a new window.
+func (w *window) open(left float64, t traffic) {
+	w.isShared, w.wasShared, w.ours = false, w.isShared, left+float64(t.calls-t.inFlight)
 }
 
 // renew supposes that the quota has come back, once its reset has passed.
-func (w *window) renew(latest Mark, now time.Time) {
+func (w *window) renew(t traffic, now time.Time) {
 	passed := int64(now.Sub(w.reset)/w.period) + 1
 	w.isScarce = passed == 1 && w.left < scarceShare*w.size
 	w.left = min(w.size, w.left+float64(passed)*w.gain)
-	w.reset, w.seen, w.supposed = w.reset.Add(time.Duration(passed*int64(w.period))), latest.Calls, true
+	w.reset, w.seen, w.supposed = w.reset.Add(time.Duration(passed*int64(w.period))), t.calls, true
 	w.ahead = w.period
+	w.open(w.left, t)
 }
 
-func (w *window) wait(latest Mark, now time.Time) time.Duration {
+func (w *window) wait(t traffic, now time.Time) time.Duration {
 	if !now.Before(w.reset) {
-		w.renew(latest, now)
+		w.renew(t, now)
 	}
 	if w.trip > w.period {
 		return 0 // its news is always of a window that has gone
 	}
-	each, toReset := max(w.cost.each(), 1), w.reset.Sub(now)
-	unseen := float64(latest.Calls-w.seen) * each
+	each, toReset := w.each(), w.reset.Sub(now)
+	unseen := float64(t.calls-w.seen) * each
 	if toReset > caution*w.trip {
 		unseen *= caution
+	}
+	if !w.supposed { // any of them may have been overtaken by the call seen
+		unseen = max(unseen, float64(t.inFlight)*each)
 	}
 	left := w.left - unseen
 	if w.isScarce && each >= sharedCost { // others go on spending, and most of it early
@@ -108,16 +133,16 @@ func (w *window) wait(latest Mark, now time.Time) time.Duration {
 	}
 	// To space calls by their cost would keep each client to the share that it has. The root
 	// of the cost favours those that have less, and so evens the shares out.
-	gap := seconds(spreadShare * w.reset.Sub(latest.Time).Seconds() * math.Sqrt(each) / w.left)
+	gap := seconds(spreadShare * w.reset.Sub(t.time).Seconds() * math.Sqrt(each) / w.left)
 	if each < sharedCost {
 		gap = min(gap, seconds(leastSpread.Seconds()/w.size))
 	}
-	return min(max(latest.Time.Add(gap-timerSlack).Sub(now), 0), toReset)
+	return min(max(t.time.Add(gap-timerSlack).Sub(now), 0), toReset)
 }
 
 // need is what must be left for a call to go. It is bounded, or a client that got little of a
 // shared quota would find its calls dear, and so get less still.
-func (w *window) need() float64 { return max(1, math.Round(min(w.cost.each(), mostNeed*w.size))) }
+func (w *window) need() float64 { return max(1, math.Round(min(w.each(), mostNeed*w.size))) }
 
 func (w *window) leastWait(now time.Time) time.Duration {
 	if w.left >= w.need() {
@@ -127,7 +152,7 @@ func (w *window) leastWait(now time.Time) time.Duration {
 }
 
 func (w *window) interval() time.Duration { return seconds(w.period.Seconds() / w.gain) }
-func (w *window) isLow() bool             { return w.left < max(w.cost.each(), 1) }
+func (w *window) isLow() bool             { return w.left < w.each() }
 
 // settle stops counting calls that brought no news, or the quota's end would go unused.
-func (w *window) settle(latest Mark) { w.seen = latest.Calls }
+func (w *window) settle(t traffic) { w.seen = t.calls }

@@ -4,14 +4,17 @@ package standin
 
 import (
 	"math"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
 )
 
-// refusalTime is how long a refusal takes.
-const refusalTime = 5 * time.Millisecond
+const (
+	refusalTime = 5 * time.Millisecond
+	maxTransit  = 3 * time.Millisecond // in memory, so that requests overtake each other as on a network
+)
 
 // An API allows Limit units in each Period. It is an [http.Handler], and for fake time
 // also an [http.RoundTripper].
@@ -105,6 +108,7 @@ func (a *API) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {
 		defer r.Body.Close()
 	}
+	time.Sleep(rand.N(maxTransit))
 	w := httptest.NewRecorder()
 	a.ServeHTTP(w, r)
 	if err := r.Context().Err(); err != nil {
