@@ -280,7 +280,7 @@ func TestReplicasShareAQuota(t *testing.T) {
 		{standin.Anthropic, 300_000, time.Minute, steadyModel, 8, 10 * time.Minute},
 		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
 		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
-		{standin.Discord, 50, time.Second, even(50 * ms), 4, 40 * time.Second},
+		{standin.Discord, 50, time.Second, even(50 * ms), 4, 80 * time.Second},
 	} {
 		bubble(t, c.style.Name, func(t *testing.T) {
 			logged(t)
