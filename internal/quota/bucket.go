@@ -55,7 +55,7 @@ func (b *bucket) read(r Reading, call Mark, _ traffic, _ time.Time) {
 	}
 	switch calls := call.calls - b.seen.calls; {
 	case first:
-		b.cost = guess(min((b.size-r.Remaining)/float64(calls), b.size/fewestCalls))
+		b.cost = guess(min((b.size-r.Remaining)/float64(calls), b.size/fewestCalls), calls)
 	case calls <= 0:
 		// A later call has been answered, but this one may have reached the server after it.
 		level := min(b.level, r.Remaining+b.refill()*max(b.seen.time.Sub(call.time).Seconds(), 0))

@@ -138,9 +138,9 @@ const costMemory = 32
 // A cost is the mean of what a quota falls by for each call.
 type cost struct{ spent, calls float64 }
 
-// guess returns a cost that the first measurement all but replaces.
-func guess(each float64) cost {
-	const weight = 0.1
+// guess returns a cost for the first calls, with half the weight of a measurement.
+func guess(each float64, calls int) cost {
+	weight := float64(calls) / 2
 	return cost{weight * each, weight}
 }
 

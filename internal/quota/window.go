@@ -59,7 +59,7 @@ func (w *window) read(r Reading, call Mark, t traffic, now time.Time) {
 	isSame := !first && !w.supposed && later.Abs() < rounding && (!rose || later < w.period/2)
 	switch {
 	case first:
-		w.cost = guess(1)
+		w.cost = guess(1, calls)
 	case isSame:
 		// Calls overtake each other, so the least figure is the latest,
 		// and resets are rounded up, so the earliest is the nearest.
