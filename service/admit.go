@@ -31,8 +31,9 @@ var errPaused = errors.New("the server has asked for a pause")
 // It holds the peer's lock, except while it waits.
 type admission struct {
 	*peer
-	call *call
-	turn *account // whose turn it has
+	call    *call
+	turn    *account // whose turn it has
+	isPaced bool     // it has had to wait for a quota
 }
 
 // waiting is a call at a gate.
@@ -76,6 +77,7 @@ func (ad *admission) awaitServer() error {
 		var wait, least time.Duration
 		if acct != nil {
 			wait, least = acct.Wait(now)
+			ad.isPaced = ad.isPaced || wait > 0
 		}
 		switch {
 		case err != nil:
@@ -182,7 +184,7 @@ func (p *peer) stepOut(c *call, wait time.Duration) (back func()) {
 func (ad *admission) takeSlots(a *Attempt) (err error) {
 	if a.lane == nil {
 		if t, ok := ad.gate.TryAcquire(); ok {
-			a.ticket = t
+			a.ticket, a.isPaced = t, ad.isPaced
 			return nil
 		}
 	}

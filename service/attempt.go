@@ -49,6 +49,7 @@ type Attempt struct {
 
 	ticket, laneTicket gate.Ticket
 	lane               *gate.Gate
+	isPaced            bool // it waited for a quota, and not for a slot
 
 	// These are under the peer's lock.
 	call       call
@@ -147,7 +148,9 @@ func (a *Attempt) end(result governor.Result, r refusal) {
 	a.ended = true
 	a.closeAccount()
 	p.watch.leave(a, result.Outcome, now)
-	if result.Outcome == governor.Refused || a.isExcused { // a limiter that is to blame has been told
+	// A limiter that is to blame has been told. And the few calls that a quota lets by
+	// say nothing of a limit that they never reach.
+	if result.Outcome == governor.Refused || a.isExcused || a.isPaced {
 		result = cancelled
 	}
 	a.ticket.Release(result)
