@@ -68,6 +68,7 @@ type Governor struct {
 	guard   guard
 	pacer   pacer
 	stuck   stuck
+	pile    pile
 
 	metronome metronome
 }
@@ -127,6 +128,7 @@ func (g *Governor) Roomy() bool { return g.guard.ceiling/2 > g.running }
 // Admits reports whether a task may start.
 func (g *Governor) Admits(now time.Duration) bool {
 	g.look(now)
+	g.pile.expire(now)
 	return g.hasRoom() && g.Lends(now)
 }
 
@@ -134,7 +136,7 @@ func (g *Governor) Admits(now time.Duration) bool {
 func (g *Governor) Lends(now time.Duration) bool { return now >= g.nextStart() }
 
 func (g *Governor) hasRoom() bool {
-	return (g.active() < g.limit || g.stuck.burst > 0) && (g.running < g.Max || g.Insistent) && g.fits()
+	return (g.isUnderLimit() || g.stuck.burst > 0) && (g.running < g.Max || g.Insistent) && g.fits()
 }
 
 // Hold notes how many tasks were left waiting once all that could start had.
@@ -241,6 +243,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
 		g.failed += int64(lost)
+		if r.Outcome == Failed && !t.hasLeft {
+			g.pile.failed(now, t.start, g.excused)
+		}
 		if t.untimed {
 			break
 		}

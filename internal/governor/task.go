@@ -34,8 +34,9 @@ type Task struct {
 	untimed  bool
 	borrowed bool // it runs in another task's slot
 
-	waits int           // calls of Leave with no Return
-	left  time.Duration // at the first of them
+	hasLeft bool
+	waits   int           // calls of Leave with no Return
+	left    time.Duration // at the first of them
 }
 
 // Age is how long the task has been running, but for the time that it was away.
