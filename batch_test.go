@@ -138,3 +138,34 @@ func TestSplittingSendsDeadServerNoMoreCalls(t *testing.T) {
 		}
 	})
 }
+
+func TestBusyServerDoesNotShrinkBatches(t *testing.T) {
+	var inFlight, nextFree atomic.Int64
+	for name, admit := range map[string]func(now time.Duration) bool{
+		"four at once": func(time.Duration) bool { return inFlight.Load() < 4 },
+		"a hundred a second": func(now time.Duration) bool {
+			next := nextFree.Load()
+			return int64(now) >= next && nextFree.CompareAndSwap(next, max(next, int64(now-30*time.Millisecond))+int64(10*time.Millisecond))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				const n, perCall, perItem = 200_000, 5 * time.Millisecond, 20 * time.Microsecond
+				start := time.Now()
+				_, err := collect(patient(t), flyball.Batch(count(n), func(_ context.Context, batch []int) (int, error) {
+					if !admit(time.Since(start)) {
+						time.Sleep(perCall)
+						return 0, flyball.Overloaded(errBusy)
+					}
+					inFlight.Add(1)
+					defer inFlight.Add(-1)
+					time.Sleep(perCall + time.Duration(len(batch))*perItem)
+					return 0, nil
+				}))
+				if must(t, err); time.Since(start) > n*perItem {
+					t.Errorf("took %v, which is longer than one large batch after another", time.Since(start))
+				}
+			})
+		})
+	}
+}

@@ -68,6 +68,7 @@ type engine struct {
 	cutoff  int // no item from here on may start
 	horizon int // no new item from here on may start for now
 	blame   blame
+	split   split
 	memory  headroom
 	weight  int64 // of the running items, if they have sizes
 
@@ -264,8 +265,8 @@ func (e *engine) succeeded(c *chunk, r gate.Report) {
 		e.cheap = c.wasCheap(r.Took)
 		e.sizer.Observe(n, r.Took, progress{age: r.Age, roomy: r.Roomy})
 	}
-	if c.front > 0 {
-		e.sizer.Bound(n)
+	if e.splits {
+		e.split.succeeded(&e.sizer, c.span)
 	}
 	if e.whole {
 		n = 1
@@ -286,9 +287,10 @@ func (e *engine) failed(c *chunk, r gate.Report) int {
 		if err = e.retry(s, tried, r); err == nil {
 			return s.hi
 		}
-	} else if r.Outcome == governor.Failed && r.Rise > 0 && !e.KeepGoing {
+	} else if r.Outcome == governor.Failed && r.Rise > 0 && !e.KeepGoing && e.ctx.Err() == nil {
 		err = afterRise(err, r.Rise)
 	}
+	e.split.release(s)
 	e.supply.ended(s, err)
 	return s.hi
 }

@@ -53,7 +53,7 @@ func (e *engine) judge(c *chunk, r governor.Result) governor.Result {
 		return r
 	}
 	e.pool.Update(func() {
-		if e.splits && e.sizer.Untried(c.hi-c.lo) || e.blame.isOwn(c.refusals+1) {
+		if e.splits && e.split.suspects(&e.sizer, c.hi-c.lo) || !e.splits && e.blame.isOwn(c.refusals+1) {
 			e.pool.CountRefusal()
 			r.Outcome = governor.Cancelled
 		}
@@ -71,13 +71,8 @@ func (e *engine) retry(s span, tried int, r gate.Report) error {
 		return &gate.Mark{Err: s.err} // which takes the mark off
 	case !ok:
 		return &gate.Mark{Err: fmt.Errorf("refused %d times: %w", s.refusals, s.err)}
-	case e.splits && e.sizer.Untried(tried) && r.RetryAfter == 0:
-		s.front = (tried + 1) / 2
-		e.sizer.Bound(s.front)
-	case e.splits && s.refusals > 1 && tried > 1:
-		// The batch may be too large, which the success of its front would show. Only that
-		// is tried, so a server that is down gets no more calls than it would for the whole.
-		s.front = (tried + 1) / 2
+	case e.splits:
+		s.front = e.split.refused(&e.sizer, s, tried, r.RetryAfter > 0)
 	}
 	e.pool.Later(delay, func() { e.giveBack(s) })
 	return nil

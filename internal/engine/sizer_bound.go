@@ -12,6 +12,8 @@ type bound struct {
 	proven   int // the largest call that has succeeded since
 	patience int // calls of max that must succeed before it is raised
 	calm     int // those that have
+
+	before *sizer // as it was before a bound that may yet be taken back
 }
 
 // Max is the most items that a task may now have.
@@ -25,6 +27,9 @@ func (s *sizer) Bound(n int) {
 	if n >= s.max {
 		return
 	}
+	if s.before == nil {
+		s.before = new(*s)
+	}
 	if s.Untried(s.max) {
 		s.patience *= 4
 	}
@@ -34,15 +39,26 @@ func (s *sizer) Bound(n int) {
 	s.lose()
 }
 
+// Unbind takes back a bound that has not yet lasted for its patience.
+func (s *sizer) Unbind() {
+	if s.before != nil {
+		*s = *s.before
+		s.issued = 0
+	}
+}
+
 // relax notes a call of n that succeeded, and doubles a bound that has been kept for long enough.
 func (s *sizer) relax(n int) {
+	if n > s.max { // it began before the bound, and shows that to be wrong
+		s.Unbind()
+	}
 	s.proven = max(s.proven, n)
 	if n < s.max || s.max == s.most {
 		return
 	}
 	if s.calm++; s.calm > s.patience {
 		s.max += min(s.max, s.most-s.max)
-		s.calm, s.patience = 0, s.patience/2
+		s.calm, s.patience, s.before = 0, s.patience/2, nil
 		if s.size < s.wanted { // a few calls try it, and not all that are in flight
 			s.trial, s.other, s.issued = min(s.max, s.wanted), costs{}, 0
 		}
