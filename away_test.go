@@ -15,6 +15,7 @@ import (
 // A crawl fetches pages from hosts that each have a Limiter.
 type crawl struct {
 	sorted, sick bool
+	broken       int           // one page in so many fails before it reaches its host
 	timeout      time.Duration // of a page
 }
 
@@ -41,6 +42,10 @@ func (c crawl) pace(t *testing.T) float64 {
 			host = i / crawlPages
 		}
 		g.Go(ctx, func(ctx context.Context) error {
+			if c.broken > 0 && i%c.broken == 0 {
+				left.Add(-1)
+				return errBoom
+			}
 			if c.timeout > 0 {
 				var stop func()
 				ctx, stop = context.WithTimeout(ctx, c.timeout)
@@ -67,7 +72,7 @@ func (c crawl) pace(t *testing.T) float64 {
 }
 
 func TestATaskThatWaitsForAHostMakesWay(t *testing.T) {
-	for _, c := range []crawl{{}, {sorted: true}, {sick: true}, {sick: true, sorted: true}, {sick: true, timeout: 10 * time.Second}} {
+	for _, c := range []crawl{{}, {sorted: true}, {sorted: true, broken: 7}, {sick: true}, {sick: true, sorted: true}, {sick: true, timeout: 10 * time.Second}} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				if pace := c.pace(t); pace < 0.85 {
@@ -109,4 +114,40 @@ func TestMakingWayCausesNoTimeouts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMakingWayStopsWhenWhatTasksHoldRunsOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const items, connections = 4000, 100
+		host := flyball.NewLimiter(flyball.WithMax(hostRoom))
+		var open, failed atomic.Int64
+		_ = flyball.ForEach(t.Context(), make([]int, items), func(ctx context.Context, _ int) error {
+			defer open.Add(-1)
+			n := open.Add(1)
+			if time.Sleep(2 * time.Millisecond); n > connections {
+				failed.Add(1)
+				return errors.New("too many connections")
+			}
+			return host.Do(ctx, func(context.Context) error { time.Sleep(pageTime); return nil })
+		}, flyball.ContinueOnError())
+		if failed.Load() > items/100 {
+			t.Errorf("%d items failed", failed.Load())
+		}
+	})
+}
+
+func TestCallersDeadlineIsNotBlamedOnTheLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		err := flyball.ForEach(ctx, upTo(20), func(ctx context.Context, i int) error {
+			if <-ctx.Done(); i < 19 { // the last to start is the first to end
+				time.Sleep(time.Millisecond)
+			}
+			return ctx.Err()
+		})
+		if want := "item 19: " + context.DeadlineExceeded.Error(); fmt.Sprint(err) != want {
+			t.Errorf("got %q, want %q", err, want)
+		}
+	})
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/flyball-go/flyball/internal/fifo"
 	"github.com/flyball-go/flyball/internal/site"
@@ -13,6 +14,10 @@ type Group struct {
 	engine
 	queue           fifo.Queue[*groupTask]
 	added, finished int
+
+	// open starts the pool on first use. Its site counts it as busy from then until it has
+	// no tasks, which it would never hear of from a group that is made and dropped.
+	open func()
 }
 
 // NewGroup is flyball.NewGroup.
@@ -21,14 +26,17 @@ func NewGroup(ctx context.Context, s *Settings, at site.ID) *Group {
 	g.site = at
 	g.begin(context.WithValue(ctx, g, true), s)
 	g.setUp(g, false, 1)
-	g.startPool(ctx, 0)
 	g.meter = s.Monitor.share(cmp.Or(s.Gate.Name, "Group"))
-	g.meter.begin(g.gate, Busy, 0)
+	g.open = sync.OnceFunc(func() {
+		g.startPool(ctx, 0)
+		g.meter.begin(g.gate, Busy, 0)
+	})
 	return g
 }
 
 // Go is flyball.Group.Go.
 func (g *Group) Go(ctx context.Context, fn func(context.Context) error) {
+	g.open()
 	t := &groupTask{fn: fn}
 	t.node.Value = t
 	if ctx.Value(g) == nil && !g.gate.Nested(ctx) {
@@ -58,6 +66,7 @@ func (g *Group) Fail(err error) { g.fail(0, err) }
 
 // Wait is flyball.Group.Wait.
 func (g *Group) Wait() error {
+	g.open()
 	g.wait()
 	var skipped bool
 	g.pool.Update(func() {
