@@ -72,7 +72,7 @@ func (c crawl) pace(t *testing.T) float64 {
 }
 
 func TestATaskThatWaitsForAHostMakesWay(t *testing.T) {
-	for _, c := range []crawl{{}, {sorted: true}, {sorted: true, broken: 7}, {sick: true}, {sick: true, sorted: true}, {sick: true, timeout: 10 * time.Second}} {
+	for _, c := range []crawl{{}, {sorted: true}, {sick: true}, {sick: true, sorted: true}, {sick: true, timeout: 10 * time.Second}} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				if pace := c.pace(t); pace < 0.85 {
@@ -81,6 +81,15 @@ func TestATaskThatWaitsForAHostMakesWay(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSteadyErrorsDoNotStopTasksMakingWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// Tasks that kept their slots would reach one host at a time, or a tenth of the pace.
+		if pace := (crawl{sorted: true, broken: 7}).pace(t); pace < 0.5 {
+			t.Errorf("got %.2f of the hosts' pace", pace)
+		}
+	})
 }
 
 func TestMakingWayRespectsTheMaximum(t *testing.T) {

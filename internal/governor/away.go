@@ -49,6 +49,16 @@ func (g *Governor) isExcused(t *Task) bool {
 // active is the tasks in flight that count against the limit.
 func (g *Governor) active() int { return g.running - g.excused }
 
+// blamePile reports whether the error of a task that was never away is for the pile to judge. The law
+// would see too large a share of errors, while the tasks that will succeed beside them are away.
+func (g *Governor) blamePile(now, started time.Duration) bool {
+	if g.pile.bound == 0 && min(g.excused, g.pile.height) <= g.active() {
+		return false
+	}
+	g.pile.failed(now, started, g.excused)
+	return true
+}
+
 func (g *Governor) isUnderLimit() bool {
 	return g.active() < g.limit && (g.pile.bound == 0 || g.running < max(g.pile.bound, g.limit))
 }

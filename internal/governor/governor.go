@@ -243,10 +243,8 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		g.pacer.refused(now, r.RetryAfter, g.decision.Pace, g.running == 0)
 	case Succeeded, Failed:
 		g.failed += int64(lost)
-		if r.Outcome == Failed && !t.hasLeft {
-			g.pile.failed(now, t.start, g.excused)
-		}
-		if t.untimed {
+		blamed := r.Outcome == Failed && !t.hasLeft && g.blamePile(now, t.start)
+		if t.untimed || blamed && !r.Exhausted {
 			break
 		}
 		took := t.Age(now)
