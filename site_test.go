@@ -153,8 +153,8 @@ func TestCallsToOtherServersAreNotHeldToEachOthersLimits(t *testing.T) {
 		eachFanOut(t, spread.String(), func(t *testing.T, call fanOut) {
 			const tasks = 2000
 			var wg sync.WaitGroup
-			for i := range time.Duration(8) {
-				s := &thrashingServer{knee: 500, base: 20*time.Millisecond + i*spread}
+			for i := range 8 {
+				s := &thrashingServer{knee: 500, base: 20*time.Millisecond + time.Duration(i)*spread}
 				if i == 0 {
 					s.knee = 4
 				}
