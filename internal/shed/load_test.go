@@ -139,6 +139,7 @@ type flow struct {
 
 type outcome struct {
 	came, work, waited, took time.Duration
+	lag                      time.Duration // orders calls that are admitted at one instant, so that runs repeat
 	err                      error
 }
 
@@ -153,7 +154,7 @@ func offer(seed uint64, flows ...flow) ([]outcomes, gate.Stats) {
 		draw := rand.New(rand.NewPCG(seed, uint64(i)))
 		gap := exponential(time.Duration(float64(sec) / f.rate))
 		for came := f.from + gap(draw); came < f.to; came += gap(draw) {
-			all[i] = append(all[i], outcome{came: came, work: f.cost(draw)})
+			all[i] = append(all[i], outcome{came: came, work: f.cost(draw), lag: time.Duration((len(all[i])*len(flows) + i) % 20011)})
 		}
 		wg.Go(func() {
 			for j := range all[i] {
@@ -174,6 +175,7 @@ func (f flow) call(server *Server, o *outcome) {
 	release, err := server.Admit(ctx, Request{Route: f.route})
 	o.waited = time.Since(start)
 	if err == nil {
+		time.Sleep(o.lag)
 		err = f.backend(ctx, o.work)
 		release(err)
 	}

@@ -57,7 +57,7 @@ type search struct {
 	won  bool    // the last trial did
 }
 
-// A round is the calls that havc *called under one limit.
+// A round is the calls that have ended under one limit.
 type round struct {
 	limit int
 	skip  int     // ends to let pass first, while the last limit's effects wear off
@@ -98,7 +98,7 @@ func (s *search) begin(limit, least int) {
 	s.round = round{limit: limit, skip: limit, least: max(least, limit, minRound), doubt: doubt}
 }
 
-// measured reports whether the first round is over.
+// measured reports whether the opening is over, and a round has followed it.
 func (s *search) measured() bool { return s.best.calls > 0 }
 
 // see notes the end of a call that started under the search.
