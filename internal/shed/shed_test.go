@@ -1,3 +1,6 @@
+// These tests take ten times as long under the race detector, which those of flyhttp and flygrpc are for.
+//go:build !race
+
 package shed
 
 import (
