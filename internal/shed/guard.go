@@ -52,8 +52,9 @@ func (g *guard) room() int {
 
 // typical is how long a call on a limited route takes. The guard must be closed.
 func (g *guard) typical() time.Duration {
-	if g.search.measured() {
-		return g.search.best.typical()
+	if s := g.search; s.measured() {
+		// A trial of a higher limit may move part of the queue inside, so less of it waits here.
+		return s.best.typical() * time.Duration(s.best.limit) / time.Duration(max(s.round.limit, s.best.limit))
 	}
 	return g.opening
 }
