@@ -8,8 +8,8 @@ import (
 	"github.com/flyball-go/flyball/internal/gate"
 )
 
-// A call is one request, from its arrival to its end. All but its channel and atomics
-// are under the gate's lock.
+// A call is one request, from its arrival to its end. All but answer and released are
+// under the gate's lock.
 type call struct {
 	route *route
 
@@ -22,8 +22,6 @@ type call struct {
 	started     time.Duration
 	search      *search // whose limit it started under, if any
 	met, metAll int     // calls running then: on its route, and on all the free ones
-
-	yielded atomic.Int64 // nanoseconds that it then waited for a core; 0 until it has one
 
 	released  atomic.Bool
 	over      bool

@@ -24,8 +24,9 @@ type guard struct {
 
 	routes  routes
 	watch   watch // of all the free routes, since each alone may have too few calls
-	free    int   // calls running on them
-	running int   // and on the others
+	cores   runQueue
+	free    int // calls running on them
+	running int // and on the others
 
 	search   *search // nil while it is open
 	closed   time.Duration
@@ -83,6 +84,18 @@ func (g *guard) started(c *call, now time.Duration) {
 		g.close(&r.watch, r, now)
 	case len(g.routes.byName) > 1 && g.watch.started(c, g.free):
 		g.close(&g.watch, nil, now)
+	}
+}
+
+// starved notes that c has only now been given a core.
+func (g *guard) starved(c *call, now time.Duration) {
+	r := c.route
+	if g.off || r.limited || now-c.started < r.usual/8 || len(r.watch.sample) == 0 {
+		return
+	}
+	if g.cores.see(c, now) {
+		r.watch.turn, g.cores = g.cores.first, runQueue{}
+		g.close(&r.watch, r, now)
 	}
 }
 

@@ -81,7 +81,9 @@ func (s *Server) Admit(ctx context.Context, r Request) (release func(error), err
 	// unseen in the scheduler. Let it in, so that it counts in this call's time.
 	before := gate.Now()
 	runtime.Gosched()
-	c.yielded.Store(int64(gate.Now() - before))
+	if gate.Now()-before >= minStarved {
+		s.lobby.Update(func(now, _ time.Duration) { s.admission.guard.starved(c, now) })
+	}
 	if err := ctx.Err(); err != nil {
 		s.end(ctx, c, t, governor.Result{Outcome: governor.Cancelled})
 		return nil, err

@@ -24,11 +24,6 @@ const (
 	// overload sooner, and limits more servers in error.
 	proof = 9
 
-	// The cores are overloaded once the wait for one has been over minStarved, and rising,
-	// for starvedTurns turns of the scheduler. Less of either takes a hiccup for overload.
-	minStarved   = 15 * time.Millisecond
-	starvedTurns = 3
-
 	// maxWasted abandoned calls, with few successes among them, show a collapse. Those that
 	// ran for over longPoll do not count: more takes long polls that clients end for one.
 	maxWasted = 16
@@ -121,9 +116,6 @@ func (w *watch) look(newest *call) bool {
 	if !w.stillRising(newest) {
 		return false
 	}
-	if w.starved() {
-		return true
-	}
 	judged := slices.DeleteFunc(slices.Clone(w.sample), func(c *call) bool { return !c.judged(now) })
 	turn := turningPoint(judged, now)
 	if turn == len(judged) {
@@ -136,28 +128,6 @@ func (w *watch) look(newest *call) bool {
 	// With no more load, a turn is just what a slower mix of calls looks like.
 	late := slices.DeleteFunc(judged[turn:], func(c *call) bool { return !c.late(now) })
 	return oddsOfTrend(late, now) > proof
-}
-
-// starved reports whether calls are waiting ever longer for a core. That shows before any
-// has ended, which matters since long computations share the cores, and all end late.
-func (w *watch) starved() bool {
-	var later *call
-	turns := 0
-	for _, c := range slices.Backward(w.sample) {
-		waited := time.Duration(c.yielded.Load())
-		if waited == 0 || later != nil && c.started+waited > later.started {
-			continue // it has yet to run, or it waited in the same turn
-		}
-		if waited < max(minStarved, c.route.usual/8) || later != nil && c.yielded.Load() >= later.yielded.Load() {
-			return false
-		}
-		later = c
-		turns++
-		if turns == starvedTurns {
-			return true
-		}
-	}
-	return false
 }
 
 // stillRising is false after a burst, and for a fixed number of clients.
