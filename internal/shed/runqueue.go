@@ -20,9 +20,9 @@ type runQueue struct {
 	last  time.Duration // when the latest ended
 	turns int           // in which they have grown
 
-	turnEnd time.Duration // calls that started before then waited in one turn of the scheduler
-	longest time.Duration // wait, in the last turn that counted
-	crowd   int           // calls running, then
+	began, ended time.Duration // the first wait of the last turn of the scheduler that counted
+	longest      time.Duration // wait, in that turn
+	crowd        int           // calls running, then
 }
 
 // see notes that c has waited until now, and reports whether the cores are overloaded.
@@ -30,12 +30,13 @@ func (q *runQueue) see(c *call, now time.Duration) bool {
 	waited := now - c.started
 	switch {
 	case q.first == nil || c.started-q.last > q.longest:
-		*q = runQueue{first: c, turnEnd: now, longest: waited, crowd: c.metAll}
-	case c.started <= q.turnEnd:
+		*q = runQueue{first: c, began: c.started, ended: now, longest: waited, crowd: c.metAll}
+	case c.started-q.began < minStarved/4: // it came in the same burst
 		q.longest, q.crowd = max(q.longest, waited), max(q.crowd, c.metAll)
+	case c.started < q.ended:
 	case float64(waited) > starvedGrowth*float64(q.longest) && float64(c.metAll) > starvedGrowth*float64(q.crowd):
 		q.turns++
-		q.turnEnd, q.longest, q.crowd = now, waited, c.metAll
+		q.began, q.ended, q.longest, q.crowd = c.started, now, waited, c.metAll
 	}
 	q.last = now
 	return q.turns >= starvedTurns && c.metAll >= minCrowd

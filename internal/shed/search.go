@@ -178,7 +178,9 @@ func (s *search) open() {
 		s.begin(max(s.min, all.limit, int(math.Round(max(r.rate(), s.drain)*cmp.Or(all.mean(), r.mean())))), 0)
 		return
 	}
-	all.limit, all.calls, all.took, all.squares = r.limit, all.calls+r.calls, all.took+r.took, all.squares+r.squares
+	if !slower {
+		all.limit, all.calls, all.took, all.squares = r.limit, all.calls+r.calls, all.took+r.took, all.squares+r.squares
+	}
 	s.begin(max(2*r.limit, int(s.drain*all.mean())), 0)
 }
 
