@@ -21,7 +21,7 @@
 //	go run . programs [flags]   a handler, a crawl and a backfill, beside a pool of 32
 //	go run . published [flags]  the published experiments, rerun
 //	go run . replicas [flags]   processes that share one server
-//	go run . shed [flags]       a server offered three times its capacity
+//	go run . shed [flags]       servers under overload, and short of nothing
 //	go run . shell [flags]      the command beside xargs and GNU parallel
 //	go run . short [flags]      the latency of small loops
 //	go run . soak [flags]       a long search for leaks
