@@ -169,3 +169,28 @@ func TestBusyServerDoesNotShrinkBatches(t *testing.T) {
 		})
 	}
 }
+
+// A server that refuses work counts calls, however many items each one holds.
+func TestBatchLosesNothingToAServerThatTakesOneCallAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const items = 200_000
+		var busy atomic.Bool
+		insert := func(_ context.Context, batch []int) (int, error) {
+			isServed := busy.CompareAndSwap(false, true)
+			time.Sleep(5 * time.Millisecond)
+			if !isServed {
+				return 0, flyball.Overloaded(errBusy)
+			}
+			time.Sleep(time.Duration(len(batch)) * 10 * time.Microsecond)
+			busy.Store(false)
+			return len(batch), nil
+		}
+		saved := 0
+		for n := range flyball.Batch(flyball.FromSlice(make([]int, items)), insert, flyball.ContinueOnError()).All(t.Context()) {
+			saved += n
+		}
+		if saved != items {
+			t.Errorf("saved %d of %d", saved, items)
+		}
+	})
+}

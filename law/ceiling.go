@@ -15,7 +15,7 @@ func (c *ceiling) within(o Observation) int {
 }
 
 func (c *ceiling) lower(o Observation, s *search, limit int, reason string) Decision {
-	*c = ceiling{limit: clamp(limit, o.Min, o.Limit), done: o.Done}
+	*c = ceiling{limit: clamp(limit, o.Min, o.Limit), done: o.calls()}
 	return s.moveTo(o, c.limit, c.within(o), reason)
 }
 
@@ -24,14 +24,14 @@ func (c *ceiling) isDueToRise(o Observation, calm float64) bool {
 	if c.step > 0 {
 		calm = 0
 	}
-	return c.limit > 0 && c.limit < o.Max && float64(o.Done-c.done) >= max(calm, float64(c.limit))
+	return c.limit > 0 && c.limit < o.Max && float64(o.calls()-c.done) >= max(calm, float64(c.limit))
 }
 
 // rise lets in one more task, and then twice as many each time that none is refused. A
 // ceiling that has doubled no longer holds.
 func (c *ceiling) rise(o Observation, s *search) Decision {
 	limit := c.limit + max(2*c.step, 1)
-	*c = ceiling{limit: limit, step: limit - c.limit, done: o.Done}
+	*c = ceiling{limit: limit, step: limit - c.limit, done: o.calls()}
 	if c.step > limit/2 || c.step > Guess {
 		c.limit = 0
 	}

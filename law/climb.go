@@ -124,7 +124,7 @@ func (c climb) nextStep(o Observation, v comparison) float64 {
 	if v.isStraight() {
 		step = min(leapGrowth*c.step, largestLeap)
 	}
-	if v.high.inFlight < Guess && !o.Awaited { // a server's own clients would pay for a bold leap
+	if v.high.inFlight < Guess {
 		return max(step, smallestLeap)
 	}
 	// reach is the step that would use a share of the allowance, if the last one slowed tasks by moved.

@@ -105,7 +105,7 @@ func (s *search) mayCut(o Observation) bool {
 }
 
 func (s *search) mayLookFar(o Observation) bool {
-	return allowance(o, s.usual) >= farStep && !o.Awaited && !s.usual.isBusy()
+	return allowance(o, s.usual) >= farStep && !s.usual.isBusy()
 }
 
 // mostUseful is the highest limit worth trying. Tasks that use the CPU can't gain much

@@ -44,6 +44,7 @@ type Observation struct {
 	Quiet   time.Duration // how long tasks have been running with none ending
 	Typical time.Duration // how long recent tasks took, under any setting, weighted by their length
 	Done    int64         // items that have succeeded since the limiter began
+	Batched int64         // of those, the ones that went in another item's call
 	Refused int           // attempts in this round that the other side was too busy for
 
 	// Exhausted reports that a task has just failed for want of file descriptors or of a
@@ -66,10 +67,6 @@ type Observation struct {
 	// Finite reports that Running and Waiting are all the tasks that are left, as in a
 	// loop. Otherwise any number may be yet to come.
 	Finite bool
-
-	// Awaited reports that someone waits for each task, as in a server. A queue then
-	// has a cost even if the rate holds.
-	Awaited bool
 
 	Tasks       int           // tasks measured
 	Failed      int           // their items that returned an error
@@ -115,3 +112,6 @@ type fixed int
 func (n fixed) Decide(Observation) (Decision, bool) {
 	return Decision{Limit: int(n), Reason: "the limit is fixed"}, true
 }
+
+// calls is how many calls have succeeded, which is what a server that refuses work counts.
+func (o Observation) calls() int64 { return o.Done - o.Batched }

@@ -93,8 +93,8 @@ func (r *refusals) searchUnderCeiling(o Observation) (Decision, bool) {
 
 // failed goes back to a limit that had no failures. They are not retried, so pacing is not worth a try.
 func (r *refusals) failed(o Observation, limit int, what string) Decision {
-	if o.Done-r.episode.done >= episodeGap {
-		r.episode = episode{began: o.Age, done: o.Done, admitted: o.Done}
+	if o.calls()-r.episode.done >= episodeGap {
+		r.episode = episode{began: o.Age, done: o.calls(), admitted: o.calls()}
 		r.episodes++
 	}
 	r.episode.refused += failureCost * int(r.failures.pending.add(o.Ended).failed) // the item is lost
@@ -111,17 +111,17 @@ func (r *refusals) keepPace(o Observation) (Decision, bool) {
 }
 
 func (r *refusals) refused(o Observation) Decision {
-	served := o.Done + int64(o.Running)
+	served := o.calls() + int64(o.Running)
 	if !r.pacing {
 		r.pace.trip = max(o.Typical, shortestTrip)
 	}
 	switch {
 	case r.episode.refused == 0:
 		r.pace.strict = served == 1
-		r.episode = episode{began: o.Age, done: o.Done, admitted: served}
-	case o.Done-r.episode.admitted >= episodeGap:
+		r.episode = episode{began: o.Age, done: o.calls(), admitted: served}
+	case o.calls()-r.episode.admitted >= episodeGap:
 		r.choose(r.episode.result(o))
-		r.episode = episode{began: o.Age, done: o.Done, admitted: served}
+		r.episode = episode{began: o.Age, done: o.calls(), admitted: served}
 	case r.pacing && r.pace.hasOvershot():
 		r.pace.correct(result{})
 	}
@@ -142,7 +142,7 @@ func (r *refusals) refused(o Observation) Decision {
 
 func (e episode) result(o Observation) result {
 	// Tasks that were being served as it began count only so far as others have taken their place.
-	done := float64(min(o.Done-e.done, o.Done+int64(o.Running)-e.admitted))
+	done := float64(min(o.calls()-e.done, o.calls()+int64(o.Running)-e.admitted))
 	return result{rate: done / max(o.Age-e.began, shortestTrip).Seconds(), refusedShare: float64(e.refused) / done}
 }
 

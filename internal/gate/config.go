@@ -24,7 +24,7 @@ type Config struct {
 	// See governor.Config.
 	Host                                  governor.Host
 	MaxSlowdown                           float64
-	Insistent, Computing, Finite, Awaited bool
+	Insistent, Computing, Finite, Serving bool
 
 	// Light says that tasks take too little memory to be guarded unasked. Hundreds
 	// of gates that each charged the process's growth to their own would starve.
@@ -56,7 +56,7 @@ func New(c Config) *Gate {
 		Epoch:       time.Duration(epoch.UnixNano()),
 		Insistent:   c.Insistent,
 		Computing:   c.Computing,
-		Awaited:     c.Awaited,
+		Serving:     c.Serving,
 		Finite:      c.Finite,
 		MaxSlowdown: c.MaxSlowdown,
 		Wary:        c.MemoryLimit > 0,

@@ -16,7 +16,7 @@ func (g *Governor) consult(now time.Duration) {
 	g.round.pass(now, g.active())
 	o := g.round.observe(now, now-g.held <= 2*typical)
 	o.Limit, o.Min, o.Max = g.limit, g.Min, g.shownCeiling()
-	o.MaxSlowdown, o.Finite, o.Awaited = g.MaxSlowdown, g.Finite, g.Awaited
+	o.MaxSlowdown, o.Finite, o.Batched = g.MaxSlowdown, g.Finite, g.batched
 	o.Running, o.Waiting = g.active(), g.waiting
 	o.Clock, o.Age, o.Typical, o.Done = g.Epoch+now, now-g.began, typical, g.done
 	if g.running > 0 {

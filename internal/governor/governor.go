@@ -33,8 +33,11 @@ type Config struct {
 	Computing bool
 
 	// These are passed to the law, in each [law.Observation].
-	MaxSlowdown     float64
-	Finite, Awaited bool
+	MaxSlowdown float64
+	Finite      bool
+
+	// Serving says that the tasks are a server's requests.
+	Serving bool
 
 	// Wary makes the guard doubt even the law's first limit, which is
 	// otherwise taken as the user's own choice.
@@ -55,6 +58,7 @@ type Governor struct {
 	running, waiting int
 	excused          int // of those running, the ones that do not count against the limit
 	done             int64
+	batched          int64 // of those items, the ones that went in another's call
 	failed, refused  int64
 	told             int // the limit that Listen last heard of
 	began            time.Duration
@@ -83,7 +87,7 @@ func New(now time.Duration, c Config) *Governor {
 	}
 	g.guard = newGuard(&c)
 	g.guard.read(now, 0)
-	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite, Awaited: c.Awaited}
+	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite}
 	_, o.Cores = g.cpu.read(now)
 	if c.Computing {
 		o.CPU = 1
@@ -229,6 +233,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 		}
 	}
 	g.done += int64(items - lost)
+	if r.Whole && lost == 0 {
+		g.batched += int64(items - 1)
+	}
 
 	switch r.Outcome {
 	case Refused:

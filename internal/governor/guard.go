@@ -45,7 +45,7 @@ type guard struct {
 
 func newGuard(c *Config) guard {
 	g := guard{
-		sensors: c.Sensors, host: c.Host, isServer: c.Awaited, doubt: 1, readAt: never, endedAt: never,
+		sensors: c.Sensors, host: c.Host, isServer: c.Serving, doubt: 1, readAt: never, endedAt: never,
 		watch: watch{looks: 1, stareEnd: never}, trip: trip{goal: 1},
 	}
 	if !c.Wary {

@@ -58,6 +58,7 @@ func New(c gate.Config, maxWait time.Duration) *Server {
 	} else {
 		c.NewLaw = func() law.Law { return ahead{} }
 	}
+	c.Serving = true
 	s := &Server{gate: gate.New(c), admission: admission{guard: g}, maxWait: maxWait}
 	s.lobby = gate.NewLobby(s.gate, &s.admission)
 	return s
