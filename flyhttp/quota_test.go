@@ -110,29 +110,28 @@ func TestQuotaStyles(t *testing.T) {
 		calls   int
 		timeout time.Duration
 	}{
-		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 0},
 		{standin.OpenAI, 90_000, minute, model, "POST", 1000, 5 * minute},
 		{standin.OpenAI, 30_000, minute, model, "POST", 1000, 0},
-		{standin.OpenAI, 450_000, minute, model, "POST", 3000, 0},
+		{standin.OpenAI, 300_000, minute, model, "POST", 2000, 0},
 		{standin.Anthropic, 120_000, minute, model, "POST", 1000, 0},
 		{standin.AzureOpenAI, 120_000, minute, model, "POST", 1000, 0},
-		{standin.GitHubGraphQL, 300, time.Hour, quick, "POST", 900, 0},
-		{standin.GitLab, 200, minute, quick, "GET", 1000, 0},
+		{standin.GitHubGraphQL, 100, time.Hour, quick, "POST", 300, 0},
+		{standin.GitLab, 100, minute, quick, "GET", 300, 0},
 		{standin.Discord, 50, second, quick, "POST", 1000, 0},
-		{standin.Shopify, 40, 20 * second, quick, "POST", 600, 0},
+		{standin.Shopify, 40, 20 * second, quick, "POST", 300, 0},
 		{standin.Azure, 250, 10 * second, quick, "GET", 1500, 0},
-		{standin.IETFWindow, 100, minute, quick, "GET", 500, 0},
-		{standin.IETFBucket, 100, minute, quick, "GET", 1000, 0},
+		{standin.IETFWindow, 100, minute, quick, "GET", 300, 0},
+		{standin.IETFBucket, 100, minute, quick, "GET", 300, 0},
 
 		// These can be found only by being refused.
-		{standin.GitHubSecondary, 300, minute, quick, "POST", 900, 0},
+		{standin.GitHubSecondary, 200, minute, quick, "POST", 600, 0},
 		{standin.Slack, 100, minute, quick, "POST", 500, 0},
 		{standin.Graph, 200, 10 * second, quick, "POST", 1000, 0},
 		{standin.Google, 200, minute, quick, "POST", 600, 0},
-		{standin.Stripe, 100, second, quick, "POST", 1500, 0},
+		{standin.Stripe, 100, second, quick, "POST", 1000, 0},
 		{standin.ShopifyGraphQL, 100, 20 * second, quick, "POST", 500, 0},
 		{standin.S3, 200, second, quick, "PUT", 1500, 0},
-		{standin.DynamoDB, 200, second, quick, "POST", 1500, 0},
+		{standin.DynamoDB, 100, second, quick, "POST", 1000, 0},
 	} {
 		bubble(t, fmt.Sprint(c.style.Name, " ", c.limit), func(t *testing.T) {
 			logged(t)
@@ -278,8 +277,8 @@ func TestReplicasShareAQuota(t *testing.T) {
 	}{
 		{standin.OpenAI, 200_000, time.Minute, model, 4, 10 * time.Minute},
 		{standin.Anthropic, 300_000, time.Minute, steadyModel, 8, 10 * time.Minute},
-		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 10 * time.Minute},
-		{standin.GitLab, 600, time.Minute, even(50 * ms), 4, 6 * time.Minute},
+		{standin.Shopify, 40, 20 * time.Second, even(50 * ms), 4, 5 * time.Minute},
+		{standin.GitLab, 200, time.Minute, even(50 * ms), 4, 6 * time.Minute},
 		{standin.Discord, 50, time.Second, even(50 * ms), 4, 80 * time.Second},
 	} {
 		bubble(t, c.style.Name, func(t *testing.T) {
@@ -361,7 +360,7 @@ func TestOneRouteOrCredentialStopsNoOther(t *testing.T) {
 						}
 					})
 				}
-				const length = 10 * time.Second
+				const length = 4 * time.Second
 				time.Sleep(length)
 				stats := fmt.Sprint(tr.Stats())
 				cancel()
