@@ -25,6 +25,9 @@ import (
 	"github.com/flyball-go/flyball/service"
 )
 
+// mostTasks bounds a test's loop, since thousands of waiting goroutines are slow under the race detector.
+const mostTasks = 200
+
 // even is work that costs one unit, and takes about so long.
 func even(takes time.Duration) func(*http.Request) (float64, time.Duration) {
 	return func(r *http.Request) (float64, time.Duration) {
@@ -75,7 +78,7 @@ func batch(t *testing.T, rt http.RoundTripper, method string, n int, timeout tim
 			lost.Add(1)
 		}
 		return nil
-	}, flyball.WithLimiter(flyball.NewLimiter())) // so that no case learns from another
+	}, flyball.WithLimiter(flyball.NewLimiter()), flyball.WithMax(mostTasks)) // so that no case learns from another
 	if err != nil {
 		t.Error(err)
 	}

@@ -75,6 +75,9 @@ func (p *pace) correct(last result) {
 		}
 	default:
 		p.cut(last)
+		if p.strict { // a stall of our own looks the same, so be quick to go back
+			p.next = max(paceMargin, math.Log(before/p.rate)/2)
+		}
 	}
 	// What got through says little if there was little work.
 	p.rate = max(p.rate, p.base/4)

@@ -53,18 +53,23 @@ func (b *bucket) read(r Reading, call Mark, _ traffic, _ time.Time) {
 		b.missing = refillMemory*b.missing + r.Limit - r.Remaining
 		b.toFill = refillMemory*b.toFill + r.Reset.Seconds()
 	}
-	switch calls := call.calls - b.seen.calls; {
+	calls, apart := call.calls-b.seen.calls, call.time.Sub(b.seen.time)
+	switch {
 	case first:
 		b.cost = guess(min((b.size-r.Remaining)/float64(calls), b.size/fewestCalls), calls)
 	case calls <= 0:
 		// A later call has been answered, but this one may have reached the server after it.
-		level := min(b.level, r.Remaining+b.refill()*max(b.seen.time.Sub(call.time).Seconds(), 0))
+		level := min(b.level, r.Remaining+b.refill()*max(-apart.Seconds(), 0))
 		b.cost.add(b.level-level, 0)
 		b.level = level
 		return
+	case apart < burstTime && r.Remaining > b.level+b.refill()*burstTime.Seconds()+b.cost.each():
+		b.cost.add(0, calls) // it overtook the call seen, whose level is therefore the later
+		b.seen.calls = call.calls
+		return
 	default:
 		room := b.size - b.level + float64(calls-1)*b.cost.each()
-		refilled := max(0, min(b.refill()*call.time.Sub(b.seen.time).Seconds(), room))
+		refilled := max(0, min(b.refill()*apart.Seconds(), room))
 		b.cost.fade(refilled / b.size) // or a client that gets few calls would be slow to get more
 		b.cost.add(b.level+refilled-r.Remaining, calls)
 	}
