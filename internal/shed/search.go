@@ -157,7 +157,11 @@ func (s *search) judge() {
 	}
 	finest := max(fineStep, noisyStep*min(s.best.spread(), 1.5))
 	s.step, s.won = math.Copysign(max(size, finest), -s.step), false
-	s.owed += int(rest * max(0, min(-change, 1)) * min(finest/size, 1) * float64(r.calls+r.limit))
+	harm := max(0, -change)
+	if s.best.limit <= s.min { // a rest delays no lower trial, so let it pay for the latency too
+		harm = max(harm, math.Log(r.mean()/s.best.mean())/2)
+	}
+	s.owed += int(rest * min(harm, 1) * min(finest/size, 1) * float64(r.calls+r.limit))
 	if !up { // a limit that may be too low is not held
 		s.begin(s.best.limit, 0)
 		return
