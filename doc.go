@@ -71,7 +71,7 @@
 // # Environment
 //
 // FLYBALL_LIMIT=n pins every limiter in the process to n, within its own
-// [WithMin] and [WithMax]. That turns off the law and the memory guard.
+// [WithMin] and [WithMax]. That turns off the law and the guards.
 //
 // FLYBALL_RECORD=file appends every limiter's decisions to a file, for the command
 // flyball explain. [WithObserver] and [WithLogger] get the same events.

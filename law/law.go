@@ -99,7 +99,7 @@ type Ended struct {
 }
 
 // Fixed returns a law that always chooses n. The limiter's bounds and its
-// memory guard still apply. It panics if n is not positive.
+// guards still apply. It panics if n is not positive.
 func Fixed(n int) Law {
 	if n < 1 {
 		panic("law: Fixed needs a positive limit")
