@@ -72,6 +72,9 @@ func (s *search) rise(o Observation, step float64, reason string) string {
 
 func (s *search) leap(o Observation, c climb, reason string) string {
 	limit := stepFrom(s.homeLimit(), c.step)
+	if s.homeLimit() < Guess*3/4 { // see threshold.go
+		limit = min(limit, Guess)
+	}
 	// A small remainder would cost a whole round trip, so the last leap takes it in.
 	remainder := limit
 	if c.fromGuess {
@@ -100,6 +103,11 @@ func (c climb) observe(s *search, o Observation) string {
 	v := s.compareWithHome(m)
 	switch {
 	case v.elasticity+s.benefitOfDoubt(v) > straight && s.floor.isFree(o, m):
+		if s.homeLimit() < Guess && s.limit >= Guess {
+			if reason := s.lookDown(o, m); reason != "" {
+				return reason
+			}
+		}
 		s.moveHome(float64(s.limit), m)
 		return s.rise(o, c.nextStep(o, v), v.String())
 	case m.rough && m.isBusy(): // it may be warming up

@@ -74,6 +74,9 @@ func (s *search) learnHome(m sample) {
 func (s *search) tryWhatIsDue(o Observation) string {
 	next, queue, isFree := s.schedule.next, s.floor.queue(s.usual), s.floor.isFree(o, s.usual)
 	s.schedule.next = 0
+	if isUnderKnee := queue < shortQueue && s.home > fewTasks && s.floor.lowest.inFlight*math.Exp(smallestLeap) < s.home; isUnderKnee {
+		next = math.Abs(next) // tasks are as quick as they were under a far lower limit
+	}
 	switch {
 	case next < 0:
 		return s.try(o, trial{step: min(next, -queue/2)}, lookingDown)

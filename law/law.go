@@ -96,6 +96,7 @@ type Ended struct {
 	Spread        float64       // standard deviation of an item's time, over its mean
 	LogLatency    float64       // mean natural logarithm of an item's seconds
 	LogSpread     float64       // standard deviation of that logarithm
+	Crowding      float64       // the part of it that goes with how many tasks were in flight as each started
 }
 
 // Fixed returns a law that always chooses n. The limiter's bounds and its

@@ -35,6 +35,10 @@ const (
 	// inexact. Lower starts more tasks than there are cores.
 	nearlyOne = 0.9
 
+	// A job that a guessed pool would do in shortJob round trips leaps to the guess at once. More makes
+	// longer jobs swamp a small server for a moment; fewer spends more of a short one on the climb.
+	shortJob = 64
+
 	// stepFromGuess is the first rise from the guess. Larger climbs sooner, and costs far
 	// more on a slow server that the guess has already swamped.
 	stepFromGuess = 0.4
@@ -104,11 +108,17 @@ func (s *search) firstSample(o Observation) string {
 	s.floor.lower(m)
 	s.moveHome(float64(s.limit), m)
 	first := climb{step: largestLeap}
-	if s.limit > firstLimit || o.Start > 0 {
+	switch {
+	case s.limit > firstLimit, o.Start > 0:
 		first = climb{step: stepFromGuess, fromGuess: true}
+	case o.Finite && o.Waiting < shortJob*Guess:
+		first.step = math.Log(float64(Guess) / firstLimit)
 	}
 	if !o.Bound {
 		return s.awaitWork(o, first.step)
+	}
+	if reason := s.lookDown(o, m); reason != "" {
+		return reason
 	}
 	return s.leap(o, first, "climbing")
 }

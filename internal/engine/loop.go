@@ -79,7 +79,7 @@ func (l *loop) ready(size int) int {
 
 func (l *loop) take(size int) span {
 	rest := l.rest()
-	size = l.taper(min(size, rest), rest)
+	size = min(l.taper(size, rest), rest)
 	l.next += size
 	return span{lo: l.next - size, hi: l.next, body: l.body}
 }

@@ -160,6 +160,9 @@ func (s *solo) share() {
 	s.unfold()
 	s.startPool(s.ctx, s.n)
 	s.worker = s.pool.Adopt(&s.only, s.since, s.watch)
+	// The scheduler keeps the newest goroutine for this busy core, and lets an idle one take it
+	// only after a sleep. A later goroutine puts the new worker where it can be taken at once.
+	go func() {}()
 }
 
 // abandon ends the loop for a caller that has panicked with v, or is exiting if v is nil.

@@ -28,10 +28,11 @@ type round struct {
 // they ran. Unlike a count over a window it is exact when tasks end in bursts,
 // and unlike limit ÷ latency it is not fooled when the quick ones end first.
 type tally struct {
-	tasks, failed     int
-	met, items, saw   float64
-	took, squared     float64 // nanoseconds; and their square, per item
-	logs, logsSquared float64
+	tasks, failed                    int
+	met, items, saw                  float64
+	took, squared                    float64 // nanoseconds; and their square, per item
+	logs, logsSquared                float64
+	crowds, crowdsSquared, crowdLogs float64 // of the tasks that each item met
 }
 
 // pass notes that so many tasks have been running until now.
@@ -61,6 +62,10 @@ func (s *tally) add(t Task, took time.Duration, items, failed int, saw int64) {
 	log := math.Log(float64(max(took, 1)) / float64(items) / float64(time.Second))
 	s.logs += float64(items) * log
 	s.logsSquared += float64(items) * log * log
+	crowd := float64(t.met)
+	s.crowds += float64(items) * crowd
+	s.crowdsSquared += float64(items) * crowd * crowd
+	s.crowdLogs += float64(items) * crowd * log
 }
 
 func (s *tally) merge(t tally) {
@@ -73,6 +78,9 @@ func (s *tally) merge(t tally) {
 	s.squared += t.squared
 	s.logs += t.logs
 	s.logsSquared += t.logsSquared
+	s.crowds += t.crowds
+	s.crowdsSquared += t.crowdsSquared
+	s.crowdLogs += t.crowdLogs
 }
 
 func (s *tally) spread() float64 {
@@ -80,6 +88,16 @@ func (s *tally) spread() float64 {
 		return 0
 	}
 	return math.Sqrt(max(0, s.squared*s.items/(s.took*s.took)-1))
+}
+
+// crowding is [law.Ended.Crowding].
+func (s *tally) crowding() float64 {
+	crowd := s.crowds / s.items
+	variance := s.crowdsSquared/s.items - crowd*crowd
+	if variance < 1 { // they all met about as many
+		return 0
+	}
+	return (s.crowdLogs/s.items - crowd*s.logs/s.items) / math.Sqrt(variance)
 }
 
 func (r *round) allEnded(now time.Duration) law.Ended {
@@ -93,7 +111,7 @@ func (r *round) allEnded(now time.Duration) law.Ended {
 	return law.Ended{
 		Tasks: s.tasks, Items: int(s.items), Failed: s.failed, InFlight: r.busy / float64(max(now-r.began, 1)),
 		Latency: time.Duration(s.took / float64(s.tasks)), Spread: s.spread(),
-		LogLatency: log, LogSpread: math.Sqrt(max(0, s.logsSquared/s.items-log*log)),
+		LogLatency: log, LogSpread: math.Sqrt(max(0, s.logsSquared/s.items-log*log)), Crowding: s.crowding(),
 	}
 }
 
