@@ -12,7 +12,7 @@ import (
 )
 
 const familiesUsage = `go run . [flags]
-       go run . backfill|explain|fleet|grain|memory|nginx|postgres|published|replicas|shed|shell|short|soak [flags]
+       go run . backfill|explain|fleet|grain|guards|memory|nginx|pipe|postgres|programs|published|replicas|shed|shell|short|soak [flags]
 
 Scores each contender against the best fixed limit on each workload family.
 A workload takes a sweep of about 6 s, then reps × (contenders + 1) runs of the

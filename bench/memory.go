@@ -11,13 +11,17 @@ import (
 
 const memoryUsage = `go run . memory [flags]
 
-Runs 4 MiB tasks under a 512 MiB limit; a run dies if its peak RSS passes that.
+Runs 4 MiB tasks under a 512 MiB limit; a run dies if its peak RSS passes that, or
+under GOMEMLIMIT, which leaves out the program's own pages, 20 MiB more.
 flyball is told the limit by WithMemoryLimit, then by GOMEMLIMIT. GOMEMLIMIT also
 makes the collector work harder, so each has its own best fixed limit that fits.`
 
 const (
 	memoryLimit = 512 << 20
 	taskBytes   = 4 << 20
+
+	// The runtime fills GOMEMLIMIT with garbage, and does not count the program's own pages, which come on top.
+	programBytes = 20 << 20
 )
 
 func memoryCommand(args []string) error {
@@ -35,6 +39,7 @@ func memoryCommand(args []string) error {
 	}
 	byEnv := byOption
 	byOption.MemoryLimit, byEnv.GoMemLimit = memoryLimit, memoryLimit
+	byEnv.MaxRSS += programBytes
 
 	t := &table{{"limit given by", "contender", "score", "tasks/s", "in flight", "settled", "peak RSS", "died"}}
 	for _, m := range []memoryStudy{{r, "WithMemoryLimit", byOption}, {r, "GOMEMLIMIT", byEnv}} {

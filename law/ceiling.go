@@ -37,3 +37,20 @@ func (c *ceiling) rise(o Observation, s *search) Decision {
 	}
 	return s.moveTo(o, limit, c.within(o), "no refusals lately")
 }
+
+// An edge is the number in flight at which rises of the ceiling are refused.
+type edge struct {
+	running int
+	isAgain bool // the rise before was refused just there too
+}
+
+// note takes the first refusal of an episode.
+func (e *edge) note(o Observation, c ceiling) {
+	isAtOnce := c.step > 0 && o.calls()-c.done < int64(c.limit)
+	e.isAgain = isAtOnce && e.running == o.Running
+	e.running = o.Running
+}
+
+// isSharp reports that the server acts like one that counts calls in flight. Pacing could then gain less
+// than one task's worth, which matters only under a small ceiling.
+func (e *edge) isSharp() bool { return e.isAgain && e.running >= fewTasks }

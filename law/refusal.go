@@ -40,6 +40,7 @@ const (
 type refusals struct {
 	search   search
 	ceiling  ceiling
+	edge     edge
 	pace     pace
 	failures failures
 
@@ -120,6 +121,9 @@ func (r *refusals) refused(o Observation) Decision {
 		r.pace.strict = served == 1
 		r.episode = episode{began: o.Age, done: o.calls(), admitted: served}
 	case o.calls()-r.episode.admitted >= episodeGap:
+		if !r.pacing {
+			r.edge.note(o, r.ceiling)
+		}
 		r.choose(r.episode.result(o))
 		r.episode = episode{began: o.Age, done: o.calls(), admitted: served}
 	case r.pacing && r.pace.hasOvershot():
@@ -174,6 +178,9 @@ func (r result) wasOftenRefused() bool { return r.refusedShare*episodeGap/2 > 1 
 
 // isTimeToRetry is true in episodes 1, 2, 4, 8 and so on, unless a ceiling is known not to help.
 func (r *refusals) isTimeToRetry() bool {
+	if !r.pacing && r.edge.isSharp() {
+		return false
+	}
 	isPowerOfTwo := r.episodes&(r.episodes-1) == 0
 	return isPowerOfTwo && r.scores.ceiling > 0 && !(r.pacing && r.pace.strict && r.pace.passed > 0)
 }
