@@ -186,7 +186,8 @@ func TestBatchLosesNothingToAServerThatTakesOneCallAtATime(t *testing.T) {
 			return len(batch), nil
 		}
 		saved := 0
-		for n := range flyball.Batch(flyball.FromSlice(make([]int, items)), insert, flyball.ContinueOnError()).All(t.Context()) {
+		for n, err := range flyball.Batch(flyball.FromSlice(make([]int, items)), insert).All(t.Context()) {
+			must(t, err)
 			saved += n
 		}
 		if saved != items {

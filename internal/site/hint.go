@@ -89,7 +89,10 @@ func (h *hint) learn(o outcome) {
 	case !o.metKnee:
 		next.total = max(o.total, last.total)
 	}
-	if most < o.limit {
+	if o.metKnee && last.metKnee { // it may have ended in the middle of a leap or a dip
+		most = min(int(math.Round(math.Sqrt(float64(o.limit)*float64(last.limit)))), max(most, last.limit))
+	}
+	if most != o.limit {
 		next.limit, next.total = most, o.total*most/o.limit
 	}
 	// A call that was never held back has not shown that the knee is gone.

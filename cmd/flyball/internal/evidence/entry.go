@@ -36,7 +36,7 @@ type decision struct {
 type observation struct {
 	Limit       int     `json:"limit"`
 	Max         int     `json:"max"`
-	Fits        int     `json:"fits"` // tasks that memory has room for, if that sets Max
+	Fits        int     `json:"fits"` // tasks that the guards have room for, if that sets Max
 	Running     int     `json:"running"`
 	Bound       bool    `json:"bound"`
 	Elapsed     float64 `json:"elapsed"`

@@ -102,7 +102,8 @@ func (j *judge) memoryBound() bool {
 	}
 	j.Report.say("Memory: up to %s, and no room for more tasks for %s of the time.", mebibytes(l.Memory.Peak), percent(l.NoRoom.Value()))
 	return j.Report.conclude(MemoryBound, "memory has no room for more tasks at once.",
-		"make each task hold less, or raise the memory limit (WithMemoryLimit, --memory-limit, GOMEMLIMIT or the container's).")
+		"make each task hold less, or raise the memory limit (WithMemoryLimit, --memory-limit, GOMEMLIMIT or the container's). "+
+			"If the limit's reasons name file descriptors or threads, it is those that are short: raise their ulimit.")
 }
 
 func (j *judge) starved() bool {
