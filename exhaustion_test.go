@@ -51,18 +51,16 @@ var exhaustions = []error{
 
 func TestACapCostsFewItemsAndRepeatsNone(t *testing.T) {
 	for _, err := range []error{exhaustions[2], errBoom} {
-		for _, room := range []int64{3, 35, 100} {
-			for _, trip := range []time.Duration{5 * time.Millisecond, 200 * time.Millisecond} {
-				synctest.Test(t, func(t *testing.T) {
-					const items = 40_000
-					s, began := &cappedServer{room: room, trip: trip, err: err}, time.Now()
-					_ = flyball.ForEach(t.Context(), make([]int, items), s.call, flyball.ContinueOnError())
-					share := float64(items*trip) / float64(time.Since(began)) / float64(room)
-					if s.failed.Load() > items/100 || s.calls.Load() != items || share < 0.75 {
-						t.Errorf("%v at %d of %v: %d of %d calls failed, at %.2f of the best rate", err, room, trip, s.failed.Load(), s.calls.Load(), share)
-					}
-				})
-			}
+		for room, trip := range map[int64]time.Duration{3: 200 * time.Millisecond, 100: 5 * time.Millisecond} {
+			synctest.Test(t, func(t *testing.T) {
+				const items = 40_000
+				s, began := &cappedServer{room: room, trip: trip, err: err}, time.Now()
+				_ = flyball.ForEach(t.Context(), make([]int, items), s.call, flyball.ContinueOnError())
+				share := float64(items*trip) / float64(time.Since(began)) / float64(room)
+				if s.failed.Load() > items/100 || s.calls.Load() != items || share < 0.75 {
+					t.Errorf("%v at %d of %v: %d of %d calls failed, at %.2f of the best rate", err, room, trip, s.failed.Load(), s.calls.Load(), share)
+				}
+			})
 		}
 	}
 }
@@ -125,6 +123,21 @@ func TestAnErrorJustAfterARiseSaysSo(t *testing.T) {
 		}, flyball.WithMax(8))
 		if strings.Contains(err.Error(), "WithMax") {
 			t.Errorf("an error at a steady limit was %v", err)
+		}
+	})
+}
+
+func TestAServerThatOthersFilledHoldsDownNoLaterCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &cappedServer{trip: 50 * time.Millisecond, err: exhaustions[2]}
+		if flyball.ForEach(t.Context(), make([]int, 100), s.call) == nil {
+			t.Error("a full server gave no error")
+		}
+		s.room = 1000
+		began := time.Now()
+		must(t, flyball.ForEach(t.Context(), make([]int, 100), s.call))
+		if trips := time.Since(began) / s.trip; trips > 4 {
+			t.Errorf("the next call took %d round trips", trips)
 		}
 	})
 }

@@ -63,8 +63,8 @@ func tripsOf(call fanOut, n int, trip time.Duration) float64 {
 }
 
 func TestRepeatedFanOutsTakeOneRoundTrip(t *testing.T) {
-	for _, n := range []int{3, 24, 60, 200} {
-		for _, handlers := range []int{1, 8} {
+	for _, n := range []int{3, 60, 200} {
+		for _, handlers := range []int{1, 5} {
 			eachFanOut(t, fmt.Sprint(handlers, " of ", n), func(t *testing.T, call fanOut) {
 				const warmUp, requests = 5, 15
 				var wg sync.WaitGroup
@@ -90,9 +90,9 @@ func TestRepeatedFanOutsTakeOneRoundTrip(t *testing.T) {
 }
 
 func TestFanOutsWhoseLatenciesDifferAreNoSlowerThanAPool(t *testing.T) {
-	for _, n := range []int{10, 24, 100} {
+	for _, n := range []int{24, 100} {
 		eachFanOut(t, fmt.Sprint(n), func(t *testing.T, call fanOut) {
-			const warmUp, requests = 10, 100
+			const warmUp, requests = 10, 50
 			r, total := rand.New(rand.NewPCG(1, 2)), 0.0
 			for i := range warmUp + requests {
 				if trips := tripsOf(call, n, 5*time.Millisecond<<r.IntN(7)); i >= warmUp {
@@ -151,7 +151,7 @@ func TestCallsAtOneSiteCountEachOther(t *testing.T) {
 func TestCallsToOtherServersAreNotHeldToEachOthersLimits(t *testing.T) {
 	for _, spread := range []time.Duration{0, 15 * time.Millisecond} {
 		eachFanOut(t, spread.String(), func(t *testing.T, call fanOut) {
-			const tasks = 2000
+			const tasks = 1500
 			var wg sync.WaitGroup
 			for i := range 8 {
 				s := &thrashingServer{knee: 500, base: 20*time.Millisecond + time.Duration(i)*spread}

@@ -30,11 +30,12 @@ type Call struct {
 	own    *search // nil while it is in a crowd
 	hinted int     // the limit that it was advised to start from, or 0
 
-	isBusy   bool
-	isApart  bool          // it has shown that it is unlike the crowd
-	slower   float64       // than the crowd, lately, as a logarithm
-	quickest time.Duration // that its tasks have typically been
-	outcome  outcome
+	isBusy    bool
+	hasRunOut bool
+	isApart   bool          // it has shown that it is unlike the crowd
+	slower    float64       // than the crowd, lately, as a logarithm
+	quickest  time.Duration // that its tasks have typically been
+	outcome   outcome
 
 	weight   float64 // among the site's members; 0 if it is not one
 	rounding float64 // of its share, from 0 to 1
@@ -67,8 +68,9 @@ func (c *Call) Decide(o law.Observation) (d law.Decision, decided bool) {
 	} else {
 		d, decided = c.search(o)
 	}
-	if decided && o.Exhausted {
-		s.ceiling = ceiling{d.Limit, o.Clock}
+	if decided && o.Exhausted && !c.hasRunOut { // later errors come as the call drains, and say less
+		c.hasRunOut = true
+		s.ceiling.lower(o, d.Limit)
 	}
 	if decided && d.Limit != c.outcome.limit {
 		c.outcome.limit, c.outcome.total = d.Limit, d.Limit*max(s.calls, 1)

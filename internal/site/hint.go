@@ -115,4 +115,11 @@ type ceiling struct {
 	at    time.Duration
 }
 
-func (c ceiling) holds(now time.Duration) bool { return c.limit > 0 && now-c.at < forgetAfter }
+// lower goes back to before the latest leap. If only a few tasks were running, others used it all up.
+func (c *ceiling) lower(o law.Observation, limit int) {
+	if o.Running > coldLimit {
+		*c = ceiling{min(limit, max(o.Limit/2, law.Guess)), o.Clock}
+	}
+}
+
+func (c *ceiling) holds(now time.Duration) bool { return c.limit > 0 && now-c.at < forgetAfter }
