@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -179,7 +178,8 @@ func (s sickness) crawl(tuned bool) (fetched int64, pace float64) {
 	var pages atomic.Int64
 	took := sync.OnceValue(func() time.Duration { return time.Since(began) })
 	fetch := func(ctx context.Context, page int) {
-		if isServed(ctx, client, hosts[page%crawlHosts].URL) && pages.Add(1) == healthy*crawlPages {
+		status, _ := get(ctx, client, hosts[page%crawlHosts].URL)
+		if status == http.StatusOK && pages.Add(1) == healthy*crawlPages {
 			took()
 			cancel()
 		}
@@ -196,17 +196,4 @@ func (s sickness) crawl(tuned bool) (fetched int64, pace float64) {
 		_ = byPool.loop("", crawlHosts*crawlPages, func(context.Context) error { fetch(ctx, int(next.Add(1))); return nil })
 	}
 	return pages.Load(), float64(pages.Load()) / took().Seconds() * pageTime.Seconds() / float64(healthy*hostWorkers)
-}
-
-func isServed(ctx context.Context, client *http.Client, url string) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return false
-	}
-	resp, err := client.Do(req)
-	if err != nil {
-		return false
-	}
-	_, err = io.Copy(io.Discard, resp.Body)
-	return errors.Join(err, resp.Body.Close()) == nil && resp.StatusCode == http.StatusOK
 }

@@ -2,7 +2,10 @@ package gate
 
 import "time"
 
-var epoch = time.Now()
+var (
+	epoch     = time.Now()
+	unixEpoch = time.Duration(epoch.UnixNano())
+)
 
 // Now is the time since the program began. It reads one clock where time.Now reads two.
 func Now() time.Duration { return time.Since(epoch) }
@@ -28,4 +31,4 @@ func (c *clock) now() time.Duration {
 }
 
 // wallClock is the latest reading, as the time since the Unix epoch.
-func (c *clock) wallClock() time.Duration { return time.Duration(epoch.UnixNano()) + c.last }
+func (c *clock) wallClock() time.Duration { return unixEpoch + c.last }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/flyball-go/flyball/internal/governor"
 	"github.com/flyball-go/flyball/internal/site"
@@ -53,7 +52,7 @@ func New(c Config) *Gate {
 		Sensors:     process{c.MemoryLimit, c.Light, &g.clock},
 		Host:        c.Host,
 		Rate:        c.Rate,
-		Epoch:       time.Duration(epoch.UnixNano()),
+		Epoch:       unixEpoch,
 		Insistent:   c.Insistent,
 		Computing:   c.Computing,
 		Serving:     c.Serving,

@@ -73,7 +73,7 @@ func (g *Governor) enforce(decided bool) {
 		limit, reason = ceiling, g.guard.reason
 	}
 	if g.running > 0 || g.waiting > 0 {
-		g.guard.reserve(min(g.running-g.active()+limit, g.running+g.waiting))
+		g.guard.reserve(min(g.excused+limit, g.running+g.waiting))
 	}
 	if limit == g.limit {
 		return

@@ -118,6 +118,9 @@ func (g *Governor) Running() int { return g.running }
 // Counts are the items that have succeeded and failed, and the attempts refused.
 func (g *Governor) Counts() (succeeded, failed, refused int64) { return g.done, g.failed, g.refused }
 
+// CountRefusal adds to Counts a refusal that says nothing about the load.
+func (g *Governor) CountRefusal() { g.refused++ }
+
 // Typical is how long recent tasks took.
 func (g *Governor) Typical() time.Duration { return g.recent.typical() }
 
