@@ -148,6 +148,8 @@ func (q *taskQueue) Run(_ gate.Ticket, f func() error) governor.Result {
 	return gate.Classify(err)
 }
 
+func (*taskQueue) Extend(func() error, *governor.Result) bool { return false }
+
 func (q *taskQueue) Done(func() error, gate.Report) {
 	select {
 	case <-q.ceiling:

@@ -83,7 +83,11 @@ func (s *search) leap(o Observation, c climb, reason string) string {
 	if all := o.Running + o.Waiting; o.Finite && all <= limit+remainder {
 		limit = max(limit, all)
 	}
-	return s.leaveHome(o, c, limit, reason)
+	reason = s.leaveHome(o, c, limit, reason)
+	if s.state == (holding{}) && s.usual.rough && s.limit < s.ceiling { // the cores may be full only while tasks warm up
+		s.schedule.next = c.step
+	}
+	return reason
 }
 
 func (c climb) observe(s *search, o Observation) string {

@@ -23,6 +23,9 @@ type floor struct {
 	spread spread  // as last measured
 	rate   float64 // the best that home has surely given, since the server was last seen to be full
 
+	// unhurried is the best rate that one task has given while cores were to spare, or 0.
+	unhurried float64
+
 	// tested is set once a dip has ended. Until then the floor may hide a queue that was
 	// standing when the limiter came.
 	tested bool
@@ -44,6 +47,9 @@ func (f *floor) lower(m sample) {
 		return
 	}
 	f.spread = m.spread
+	if !m.isBusy() && !m.isScant() {
+		f.unhurried = max(f.unhurried, m.rate/m.inFlight)
+	}
 	if f.lowest.isEmpty() || f.bound(m) < f.bound(f.lowest) {
 		f.lowest = m
 	}

@@ -11,12 +11,6 @@ const (
 	// it for a ripple in the demand.
 	refill = 1.5
 
-	// Tasks that fill the cores, or compute for computingShare of their time, are tried with fewer once
-	// they outnumber the busy cores by spareTasks: uneven work hides that queue. Less of either spends
-	// more time under the knee.
-	computingShare = 0.25
-	spareTasks     = 1.5
-
 	// farStep is the rise that looks past a plateau. Less misses a second one; more slows the
 	// server more while it lasts.
 	farStep = 3 * doubling
@@ -85,6 +79,8 @@ func (s *search) tryWhatIsDue(o Observation) string {
 			next = min(next, largestStep)
 		}
 		return s.rise(o, next, lookingUp)
+	case s.schedule.cut.isDue() && s.surplus(o) > 0:
+		return s.try(o, trial{step: -min(s.surplus(o), doubling), price: sparePrice}, lookingDown)
 	case s.schedule.cut.isDue() && s.mayCut(o):
 		return s.try(o, trial{step: -max(trialStep(s.usual), queue/2)}, lookingDown)
 	case !s.schedule.rise.isDue(), !isFree, s.limit >= s.mostUseful():
@@ -98,23 +94,16 @@ func (s *search) tryWhatIsDue(o Observation) string {
 
 // mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.
 func (s *search) mayCut(o Observation) bool {
-	m := s.usual
-	busy := m.load * o.Cores
-	if needsCores := m.load >= fullLoad || busy >= computingShare*s.home; needsCores && s.home > busy+spareTasks {
+	if s.outnumbersCores(o) {
 		return true
 	}
+	m := s.usual
 	isOwnQueue := s.neighbours.company != crowded || isOwnServer(o, m)
 	return isOwnQueue && s.floor.queue(m) > keptQueue(s.home, m.spread)+runQueue(o, m)
 }
 
 func (s *search) mayLookFar(o Observation) bool {
 	return allowance(o, s.usual) >= farStep && !s.usual.isBusy()
-}
-
-// mostUseful is the highest limit worth trying. Tasks that use the CPU can't gain much
-// beyond filling it, though they do wait for each other on the way.
-func (s *search) mostUseful() int {
-	return int(math.Min(float64(s.ceiling), s.home/square(s.usual.load)))
 }
 
 // leaveHome enters a state at another limit, unless the bounds leave none.

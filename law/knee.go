@@ -30,6 +30,7 @@ type search struct {
 	clock      sharedClock
 	neighbours neighbours
 	stall      stall
+	valley     valley
 }
 
 // A state looks at the round so far. It returns why the round ends, or "" to let it go on.
@@ -56,7 +57,7 @@ func (s *search) decide(o Observation, ceiling int) (Decision, bool) {
 
 // moveTo is decide for a limit that the server's refusals have chosen.
 func (s *search) moveTo(o Observation, limit, ceiling int, reason string) Decision {
-	s.ceiling = ceiling
+	s.ceiling, s.valley.leap = ceiling, leap{}
 	s.holdAt(o, limit)
 	s.gauge.beginRound(o)
 	return Decision{Limit: s.limit, Reason: reason}
@@ -69,9 +70,14 @@ func (s *search) isHeldDown(o Observation) bool {
 }
 
 func (s *search) step(o Observation) (reason string) {
-	switch {
-	case s.state == nil:
+	if s.state == nil {
 		return s.start(o)
+	}
+	if reason := s.watchCollector(o); reason != "" {
+		return reason
+	}
+	o.Min = max(o.Min, min(s.valley.leap.to, s.ceiling))
+	switch {
 	case s.limit > s.ceiling, s.limit < o.Min:
 		s.holdAt(o, s.limit)
 		return "the limit is at its bound"

@@ -82,6 +82,8 @@ type Observation struct {
 	CPU   float64 // cores that this process kept busy; 0 if unknown
 	Cores float64 // cores that it may use; 0 if unknown
 
+	Collections int64 // of this process's garbage, so far; 0 if unknown
+
 	Memory     int64 // bytes that the process holds; 0 if unknown
 	TaskMemory int64 // bytes that one more task is expected to add
 }

@@ -85,15 +85,16 @@ func (s sample) add(later sample, memory float64) sample {
 	kept := min(1, memory/s.trips)
 	weight := kept * s.trips / (kept*s.trips + later.trips)
 	mean := func(a, b float64) float64 { return a*weight + b*(1-weight) }
+	tasks := kept*s.tasks + later.tasks
 	return sample{
 		inFlight: mean(s.inFlight, later.inFlight),
-		rate:     1 / mean(1/s.rate, 1/later.rate), // rounds hold equal work, not equal time
+		rate:     tasks / (kept*s.tasks/s.rate + later.tasks/later.rate),
 		latency:  mean(s.latency, later.latency),
 		trip:     mean(s.trip, later.trip),
 		failed:   mean(s.failed, later.failed),
 		local:    mean(s.local, later.local),
 		load:     mean(s.load, later.load),
-		tasks:    kept*s.tasks + later.tasks,
+		tasks:    tasks,
 		trips:    kept*s.trips + later.trips,
 		spread:   later.spread,
 	}

@@ -36,6 +36,7 @@ const (
 type trial struct {
 	step     float64 // negative for a cut
 	together bool    // with other limiters, by the clock
+	price    float64 // the least that the higher limit must pay
 }
 
 func (t trial) isRise() bool { return t.step > 0 }
@@ -88,7 +89,7 @@ func (t trial) hasEnded(s *search, o Observation, m sample) bool {
 
 // merit is how sure it is that the limit tried is better than home, from -1 to 1.
 func (t trial) merit(s *search, o Observation, v comparison) float64 {
-	price := s.floor.price(o, v.high)
+	price := max(t.price, s.floor.price(o, v.high))
 	if !t.isRise() { // a cut that loses as much as it gives up has shortened no queue, whatever the floor says
 		return -v.worth(&s.floor, min(price, dearestCut))
 	}
@@ -134,6 +135,9 @@ func (t trial) won(s *search, o Observation, v comparison) string {
 	s.moveHome(float64(s.limit), m)
 	s.schedule.way(t.isRise()).wait = 0
 	switch {
+	case t.price > 0: // the next such cut is computed afresh
+		s.goHome(o)
+		return v.String()
 	case !t.isRise():
 		// A server that thrashes loses its queue faster than its load, so stop short of it.
 		t.step = -clamp(s.floor.queue(m)/2, min(-t.step, largestStep)/2, min(-2*t.step, largestLeap))

@@ -26,12 +26,14 @@ type cacheLine [64]byte
 // while it is stuck in one.
 type chunk struct {
 	span
-	stop    interrupt
-	stride  int // 0 if the items go in one call, and so are never claimed
-	claimed atomic.Int64
-	reached int           // the first item that has not succeeded
-	timed   bool          // its time may change the size of later chunks
-	took    time.Duration // not counting its goroutine's wait for a core
+	ctx      context.Context
+	overtime overtime
+	stop     interrupt
+	stride   int // 0 if the items go in one call, and so are never claimed
+	claimed  atomic.Int64
+	reached  int           // the first item that has not succeeded
+	timed    bool          // its time may change the size of later chunks
+	took     time.Duration // not counting its goroutine's wait for a core
 
 	// Under the engine's lock:
 	node   fifo.Node[*chunk]

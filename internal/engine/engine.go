@@ -24,10 +24,6 @@ import (
 )
 
 const (
-	// rescueAfter is how long items may be stuck behind a slow one, give or take.
-	// Go's timers are no finer than this when the program is idle.
-	rescueAfter = time.Millisecond
-
 	// Items that take under cheapItem, or about as long as a claim, are claimed
 	// longStride at a time. A longer stride saves little more, and leaves more
 	// items to wait for one that turns out slow.
@@ -72,11 +68,13 @@ type engine struct {
 	memory  headroom
 	weight  int64 // of the running items, if they have sizes
 
-	running  fifo.Queue[*chunk]
-	spare    *chunk
-	returned []span // to run before any new items
-	backlog  int    // items in returned
-	watchdog *time.Timer
+	running    fifo.Queue[*chunk]
+	spare      *chunk
+	returned   []span // to run before any new items
+	backlog    int    // items in returned
+	overtimers overtimers
+	progress   progress
+	watchdog   watchdog
 }
 
 // setUp follows begin.
@@ -115,12 +113,7 @@ func (e *engine) startPool(ctx context.Context, tasks int) {
 // wait returns when nothing is left to run, or the context and all chunks have ended.
 func (e *engine) wait() {
 	e.pool.Wait(e.ctx)
-	e.pool.Update(func() {
-		if e.watchdog != nil {
-			e.watchdog.Stop()
-			e.watchdog = nil
-		}
-	})
+	e.pool.Update(e.watchdog.stop)
 	e.gate.Settle(e.Shared == nil)
 }
 
@@ -186,6 +179,7 @@ func (e *engine) start(s span, kept int, weight int64) *chunk {
 	e.enlist(c, kept)
 	if s.hi-s.lo > 1 || e.sizer.Size() > 1 {
 		e.watch()
+		e.allowOvertime(c)
 	}
 	return c
 }
@@ -195,20 +189,29 @@ func (e *engine) enlist(c *chunk, kept int) {
 	e.running.Push(&c.node)
 }
 
-func (e *engine) Run(t gate.Ticket, c *chunk) (r governor.Result) {
+func (e *engine) Run(t gate.Ticket, c *chunk) governor.Result {
 	returned := false
 	defer e.catch(&returned)
+	c.ctx = e.contextFor(t)
 	if c.timed {
 		began := gate.Now()
-		c.work(e.contextFor(t))
+		c.work(c.ctx)
 		c.took = gate.Now() - began
 	} else {
-		c.work(e.contextFor(t))
+		c.work(c.ctx)
 	}
 	returned = true
+	return e.report(c)
+}
 
-	if r = e.result(c); r.Outcome == governor.Refused {
+// report returns what the gate is to hear of a chunk that has stopped.
+func (e *engine) report(c *chunk) governor.Result {
+	r := e.result(c)
+	switch {
+	case r.Outcome == governor.Refused:
 		return e.judge(c, r)
+	case c.err != nil && !e.KeepGoing: // the others must not go on while this one waits for the lock
+		e.interrupts.Add(1)
 	}
 	return r
 }
@@ -236,6 +239,19 @@ func (e *engine) attempted(c *chunk) int {
 func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Remove(&c.node)
 	e.weigh(-c.weight)
+	e.conclude(c, r)
+	e.endOvertime(c, r)
+	c.span, c.ctx, e.spare = span{}, nil, c
+	if e.ctx.Err() != nil {
+		e.interrupts.Add(1)
+		if e.pool != nil {
+			e.pool.Stop()
+		}
+	}
+}
+
+// conclude ends the items of c that it ran, and gives back the rest.
+func (e *engine) conclude(c *chunk, r gate.Report) {
 	rest := c.span // which keeps its refusals only if it never ran
 	if c.reached > c.lo {
 		e.succeeded(c, r)
@@ -246,13 +262,6 @@ func (e *engine) Done(c *chunk, r gate.Report) {
 	}
 	rest.hi = c.kept
 	e.giveBack(rest)
-	c.span, e.spare = span{}, c
-	if e.ctx.Err() != nil {
-		e.interrupts.Add(1)
-		if e.pool != nil {
-			e.pool.Stop()
-		}
-	}
 }
 
 // succeeded ends the items of c that did.
@@ -263,7 +272,8 @@ func (e *engine) succeeded(c *chunk, r gate.Report) {
 	}
 	if r.Took > 0 || e.pool != nil { // a solo does not time a chunk that fails
 		e.cheap = c.wasCheap(r.Took)
-		e.sizer.Observe(n, r.Took, progress{age: r.Age, roomy: r.Roomy})
+		e.progress = progress{age: r.Age, running: e.running.Len() + 1, roomy: r.Roomy}
+		e.sizer.Observe(n, r.Took, e.progress)
 	}
 	if e.splits {
 		e.split.succeeded(&e.sizer, c.span)
@@ -313,33 +323,4 @@ func (e *engine) cut(i int) {
 		}
 		return s.lo >= i
 	})
-}
-
-// watch sets the watchdog, for when items could be stuck behind others.
-func (e *engine) watch() {
-	if e.watchdog == nil && e.pool != nil && !e.whole {
-		e.watchdog = time.AfterFunc(rescueAfter, func() { e.pool.Update(e.tick) })
-	}
-}
-
-// tick recalls the rest of chunks that have overrun, for idle workers to take.
-func (e *engine) tick() {
-	e.watchdog = nil
-	again := false
-	for p := e.running.First(); p != nil; p = p.Next() {
-		c := p.Value
-		if c.begun() { // or else it waits for a core, and so would any other worker
-			c.ticks++
-		}
-		if c.ticks == 2 && e.Grain == 0 {
-			e.giveBack(c.recall())
-			e.interrupts.Add(1)
-			e.sizer.Set(1)
-			e.cheap = false
-		}
-		again = again || c.ticks < 2
-	}
-	if again && e.Grain == 0 {
-		e.watch()
-	}
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/flyball-go/flyball/internal/gate"
 	"github.com/flyball-go/flyball/internal/site"
@@ -16,8 +17,8 @@ type loop struct {
 	engine
 	body body
 	n    int
-	next int // the first index that has not been given out
-	left int // items that have not ended
+	next atomic.Int64 // the first index that has not been given out
+	left int          // items that have not ended
 
 	keeper keeper // the body, if it is one
 }
@@ -56,6 +57,9 @@ func (l *loop) prepare(at site.ID, n int, whole bool, b body) {
 	l.keeper, _ = b.(keeper)
 	l.setUp(l, whole, maxChunk)
 	l.finite, l.site = true, at
+	if !whole && l.Shared == nil && l.sizer.Varies() && l.Size == nil && l.Finished == nil {
+		l.overtimers.loop = l
+	}
 }
 
 func (l *loop) finish() error {
@@ -67,7 +71,7 @@ func (l *loop) finish() error {
 	return l.end(l.left > 0)
 }
 
-func (l *loop) rest() int { return l.n - l.next }
+func (l *loop) rest() int { return l.n - int(l.next.Load()) }
 
 func (l *loop) ready(size int) int {
 	rest := l.rest()
@@ -78,15 +82,27 @@ func (l *loop) ready(size int) int {
 }
 
 func (l *loop) take(size int) span {
-	rest := l.rest()
-	size = min(l.taper(size, rest), rest)
-	l.next += size
-	return span{lo: l.next - size, hi: l.next, body: l.body}
+	return l.claim(l.taper(size, l.rest()))
+}
+
+// claim takes up to size items. It needs no lock, so it may find none where ready saw some.
+func (l *loop) claim(size int) span {
+	for {
+		lo := l.next.Load()
+		if hi := lo + min(int64(size), int64(l.n)-lo); l.next.CompareAndSwap(lo, hi) {
+			return span{lo: int(lo), hi: int(hi), body: l.body}
+		}
+	}
+}
+
+// count notes that n items have ended.
+func (l *loop) count(n int) {
+	l.left -= n
+	l.meter.count(n, 0, l.sizer.Size())
 }
 
 func (l *loop) ended(s span, err error) {
-	l.left -= s.hi - s.lo
-	l.meter.count(s.hi-s.lo, 0, l.sizer.Size())
+	l.count(s.hi - s.lo)
 	switch {
 	case err != nil:
 		l.fail(s.lo, l.ItemError(s.lo, err))

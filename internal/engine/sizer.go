@@ -6,15 +6,6 @@ import (
 )
 
 const (
-	// chunkTime is how long a chunk should take. Handing one out costs a fraction of
-	// a microsecond; a longer target wastes less on that, and shares work less evenly.
-	chunkTime = 100 * time.Microsecond
-
-	// Where slow chunks are rare, one is put down to the scheduler or the collector, and chunks go
-	// straight back to one part in quickShare of the items between them. Less recovers
-	// more fully, and puts more items behind those that really are slow.
-	quickShare = 8
-
 	// A call is not made larger once it takes longestCall, or a share of the time that
 	// the job has run, unless its own cost still dominates. Larger calls amortise
 	// more; but they risk timeouts, slow the law, and end the job less evenly.
@@ -56,7 +47,6 @@ type sizer struct {
 	size, max int
 	fixed     bool
 	whole     bool
-	quick     int // items that have ended, halved at each chunk that overran
 
 	usual, other costs
 	trial        int // the other size; 0 between trials
@@ -68,12 +58,6 @@ type sizer struct {
 	frugal       int    // the size at which a call takes roughlyAmortised times its own cost
 
 	bound
-}
-
-// progress is what a sizer needs to know of the job so far.
-type progress struct {
-	age   time.Duration
-	roomy bool // memory would allow larger tasks
 }
 
 // A timing is the items of a call, and its nanoseconds.
@@ -146,14 +130,11 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 	case n == s.trial && n > s.size && n <= s.wanted:
 		s.size, s.usual, s.trial = n, costs{}, 0
 	case s.fixed:
-	case !s.whole:
-		if s.quick += n; took > 2*chunkTime {
-			s.quick /= 2
-		}
-		s.Set(int(min(float64(chunkTime)/cost, float64(max(2*n, s.size, s.quick/quickShare)))))
-	case took < chunkTime/2 && n >= s.size && n < s.max && job.roomy:
+	case !s.whole: // one slow chunk may only have met the scheduler or the collector
+		s.Set(max(int(min(float64(job.chunkTime())/cost, float64(max(2*n, s.size)))), s.size-max(s.size/8, 1)))
+	case took < job.chunkTime()/2 && n >= s.size && n < s.max && job.roomy:
 		s.Set(2 * n)
-	case n == s.size && took > 2*chunkTime && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed
+	case n == s.size && took > 2*shortChunk && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed
 		s.Set(int(float64(n) * s.usual.mean / cost))
 	case n == s.size:
 		s.usual.add(cost)
@@ -229,7 +210,7 @@ func (s *sizer) try(by float64, job progress) {
 		by = 2
 	}
 	n := max(1, min(int(float64(s.size)*by), s.max))
-	if n == s.size || by > 1 && (!job.roomy || took > longestCall/2) || by < 1 && took < 2*chunkTime {
+	if n == s.size || by > 1 && (!job.roomy || took > longestCall/2) || by < 1 && took < 2*job.chunkTime() {
 		s.lose()
 		return
 	}

@@ -23,11 +23,11 @@ func TestSettles(t *testing.T) {
 		perCall, perItem time.Duration
 		lo, hi           int
 	}{
-		"quick items fill the target":     {newSizer(1e6, false), 0, us, 100, 100},
+		"quick items fill the target":     {newSizer(1e6, false), 0, us, 1000, 1000},
 		"slow items go alone":             {newSizer(1e6, false), 0, ms, 1, 1},
 		"free items stop at the most":     {newSizer(500, false), 0, 0, 500, 500},
 		"fixed":                           {fixedSizer(7), ms, us, 7, 7},
-		"free calls fill the target":      {newSizer(1e6, true), 0, us, 50, 200},
+		"free calls fill the target":      {newSizer(1e6, true), 0, us, 500, 2000},
 		"free calls of slow items":        {newSizer(1e6, true), 0, ms, 1, 1},
 		"a call's cost is spread":         {newSizer(1e6, true), 5 * ms, 100 * us, 500, 4000},
 		"calls stop at the most":          {newSizer(37, true), 5 * ms, us, 37, 37},
@@ -40,34 +40,42 @@ func TestSettles(t *testing.T) {
 	}
 }
 
-func TestDoublesAtMostAndShrinksAtOnce(t *testing.T) {
+func TestChunksDoubleAtMost(t *testing.T) {
 	s := newSizer(1e6, false)
 	for want := 2; want <= 64; want *= 2 {
-		if s.Observe(s.Size(), 1, progress{age: time.Hour, roomy: true}); s.Size() != want {
+		if s.Observe(s.Size(), 1, progress{}); s.Size() != want {
 			t.Fatalf("size %d, want %d", s.Size(), want)
 		}
 	}
-	if s.Observe(64, time.Second, progress{age: time.Hour, roomy: true}); s.Size() != 1 {
-		t.Errorf("size %d after slow items", s.Size())
+}
+
+func TestChunksOutlastStallsButNotSlowItems(t *testing.T) {
+	s, job := newSizer(1e6, false), progress{age: time.Hour}
+	feed(&s, 0, time.Microsecond, true)
+	for range 100 {
+		s.Observe(1, time.Second, job)
+		s.Observe(1, time.Second, job)
+		s.Observe(s.Size(), time.Duration(s.Size())*time.Microsecond, job)
+	}
+	if s.Size() != 1000 {
+		t.Errorf("size %d when two chunks in three stall, want 1000", s.Size())
+	}
+	if feed(&s, 0, 10*time.Millisecond, true); s.Size() != 1 {
+		t.Errorf("size %d once all items are slow", s.Size())
 	}
 }
 
-func TestChunksRecoverFromRareStallsOnly(t *testing.T) {
-	after := func(slowEvery int) int {
-		s := newSizer(1e6, false)
-		for range 20 {
-			for quick := 0; quick < slowEvery; {
-				n := s.Size()
-				s.Observe(n, time.Duration(n)*time.Microsecond, progress{})
-				quick += n
-			}
-			s.Observe(1, time.Second, progress{})
+func TestChunkTime(t *testing.T) {
+	for job, want := range map[progress]time.Duration{
+		{age: 0, running: 1000}:                     shortChunk,
+		{age: 8 * time.Millisecond, running: 2}:     500 * time.Microsecond,
+		{age: time.Hour, running: 2}:                longChunk,
+		{age: time.Hour, running: 1000}:             1000 * lockGap,
+		{age: 32 * time.Millisecond, running: 1000}: 2 * time.Millisecond,
+	} {
+		if got := job.chunkTime(); got != want {
+			t.Errorf("%+v: got %v, want %v", job, got, want)
 		}
-		s.Observe(1, time.Microsecond, progress{})
-		return s.Size()
-	}
-	if rare, common := after(1000), after(10); rare != 100 || common != 2 {
-		t.Errorf("size %d after a rare stall, and %d after a common one", rare, common)
 	}
 }
 

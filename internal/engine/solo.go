@@ -111,7 +111,7 @@ func (s *solo) step(began time.Duration) bool {
 	}
 	size := min(items, maxChunk/soloGrowth) * soloGrowth
 	if took >= tooQuick {
-		size = int(max(1, min(2, float64(chunkTime)/float64(took))*float64(min(items, maxChunk))))
+		size = int(max(1, min(2, float64(shortChunk)/float64(took))*float64(min(items, maxChunk))))
 	}
 	s.cheap = c.wasCheap(took)
 	s.aim(c.hi, size, now)
@@ -150,7 +150,8 @@ func (s *solo) carryOn() {
 func (s *solo) unfold() {
 	c := &s.only
 	s.prepare(s.site, s.n, s.whole, s.body)
-	s.alone, s.next, s.left = false, c.hi, s.n-c.lo
+	s.alone, s.left = false, s.n-c.lo
+	s.next.Store(int64(c.hi))
 	s.sizer.Set(c.hi - c.lo)
 	s.enlist(c, c.hi)
 }

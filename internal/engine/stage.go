@@ -120,7 +120,7 @@ func (s *stage[T, R]) survey(waiting int) (ready, wanted int) {
 		return s.surveyBatches(waiting)
 	case waiting > 0:
 		return (waiting-1)/s.size + 1, never
-	case s.running.Len() > 0 && s.Grain == 0 && s.watchdog != nil: // it looks, if the worker is slow
+	case s.running.Len() > 0 && s.Grain == 0 && s.watchdog.isSet: // it looks, if the worker is slow
 		return 0, s.size
 	}
 	return 0, 1

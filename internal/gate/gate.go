@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -183,6 +184,9 @@ func (g *Gate) setTimer(now time.Duration) {
 	}
 }
 
+// fired is the time to wake of a timer that has yet to be set again.
+const fired = math.MaxInt64
+
 func (g *Gate) tick() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -190,8 +194,7 @@ func (g *Gate) tick() {
 	if g.timer == nil || now < g.wakeAt {
 		return // stopped or replaced after it fired
 	}
-	g.timer.Stop()
-	g.timer = nil
+	g.wakeAt = fired
 	g.gov.Tick(now)
 	g.dispatch(now)
 }

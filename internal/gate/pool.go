@@ -8,7 +8,7 @@ import (
 	"github.com/flyball-go/flyball/internal/site"
 )
 
-// Work is a supply of tasks. All its methods but Run are called
+// Work is a supply of tasks. All its methods but Run and Extend are called
 // under the gate's lock, so they need none of their own and must be quick.
 type Work[T any] interface {
 	// Ready is how many tasks could start now.
@@ -19,6 +19,10 @@ type Work[T any] interface {
 
 	// Run performs it.
 	Run(Ticket, T) governor.Result
+
+	// Extend is called in place of a wait for the lock, after Run. It may do a little more
+	// of the work, and add that to the result. It reports whether it did.
+	Extend(T, *governor.Result) bool
 
 	// Done follows Run, even one that ended its goroutine.
 	Done(T, Report)
@@ -58,6 +62,7 @@ type Worker[T any] struct {
 	ticket Ticket
 	atSite site.Task
 	task   T
+	result governor.Result
 	met    int // the pool's tasks in flight as it started
 	busy   bool
 }
@@ -207,9 +212,14 @@ func (p *Pool[T]) run(w *Worker[T]) {
 		}
 	}()
 	for w.busy {
-		r := p.work.Run(w.ticket, w.task)
-		p.gate.mu.Lock()
-		p.finish(w, r, w)
+		w.result = p.work.Run(w.ticket, w.task)
+		for !p.gate.mu.TryLock() {
+			if !p.work.Extend(w.task, &w.result) {
+				p.gate.mu.Lock()
+				break
+			}
+		}
+		p.finish(w, w.result, w)
 	}
 }
 

@@ -7,6 +7,9 @@ func (p *Pool[T]) Load() (limit int, typical time.Duration) {
 	return p.gate.gov.Limit(), p.gate.gov.Typical()
 }
 
+// Bears is how many tasks could start without the guard's watching. It must be called under the lock.
+func (p *Pool[T]) Bears() int { return p.gate.gov.Bears() }
+
 // CountRefusal counts a refusal that the law is not to hear of. It must be called under the lock.
 func (p *Pool[T]) CountRefusal() { p.gate.gov.CountRefusal() }
 

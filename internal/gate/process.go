@@ -27,6 +27,8 @@ func (p process) CPU() (time.Duration, float64, bool) {
 	return used, sensor.Cores(), ok
 }
 
+func (process) Collections() int64 { return sensor.Collections() }
+
 func (p process) Levels() (levels [governor.Resources]governor.Level, queued int) {
 	if p.fake || p.light {
 		if p.memoryLimit > 0 {

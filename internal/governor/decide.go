@@ -23,6 +23,7 @@ func (g *Governor) consult(now time.Duration) {
 		o.Quiet = now - g.progress
 	}
 	o.CPU, o.Cores = g.cpu.read(now)
+	o.Collections = g.cpu.collections
 	o.Memory, o.TaskMemory = g.guard.memory, g.guard.cost
 	d, ok := g.Law.Decide(o)
 	if ok {

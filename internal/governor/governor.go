@@ -89,6 +89,7 @@ func New(now time.Duration, c Config) *Governor {
 	g.guard.read(now, 0)
 	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite}
 	_, o.Cores = g.cpu.read(now)
+	o.Collections = g.cpu.collections
 	if c.Computing {
 		o.CPU = 1
 	}
@@ -131,6 +132,9 @@ func (g *Governor) Interval() time.Duration {
 
 // Roomy reports whether the guard would allow twice the tasks in flight.
 func (g *Governor) Roomy() bool { return g.guard.ceiling/2 > g.running }
+
+// Bears is how many tasks the room could bear, if they all turned out to be large.
+func (g *Governor) Bears() int { return g.guard.watch.bears }
 
 // Admits reports whether a task may start.
 func (g *Governor) Admits(now time.Duration) bool {

@@ -17,6 +17,7 @@ type machine struct {
 	collections, queued int
 }
 
+func (*machine) Collections() int64                  { return 0 }
 func (*machine) CPU() (time.Duration, float64, bool) { return 0, 0, false }
 func (m *machine) Memory() (int64, int64, bool)      { return m.used, m.limit - m.used, m.limit > 0 }
 func (m *machine) Collect()                          { m.collections++ }

@@ -8,6 +8,9 @@ type Sensors interface {
 	// CPU returns the CPU time used so far, and the cores available.
 	CPU() (used time.Duration, cores float64, ok bool)
 
+	// Collections returns how many times garbage has been collected.
+	Collections() int64
+
 	// Levels returns the state of each resource, and how many goroutines may be waiting to run.
 	Levels() (levels [Resources]Level, queued int)
 
@@ -43,6 +46,8 @@ type cpuMeter struct {
 	cores    float64
 	busy     float64
 	valid    bool
+
+	collections int64 // by the latest reading
 }
 
 func (m *cpuMeter) restart(now time.Duration) {
@@ -60,6 +65,9 @@ func (m *cpuMeter) read(now time.Duration) (busy, cores float64) {
 		return 0, 0
 	}
 	m.to.at, m.to.used, m.cores = now, used, cores
+	if own, ok := m.sensor.(Sensors); ok {
+		m.collections = own.Collections()
+	}
 	if m.valid {
 		m.busy = float64(used-m.from.used) / float64(now-m.from.at)
 	} else {

@@ -26,11 +26,47 @@ func (c *cache[T]) get(now time.Duration, read func() (T, bool)) (T, bool) {
 	// Abs, because the clock may have been set back.
 	if !c.tried || (now-c.triedAt).Abs() >= c.ttl {
 		c.tried, c.triedAt = true, now
-		if v, ok := read(); ok {
-			c.value, c.ok = v, true
-		}
+		c.keep(read())
 	}
 	return c.value, c.ok
+}
+
+func (c *cache[T]) keep(v T, ok bool) {
+	if ok {
+		c.value, c.ok = v, true
+	}
+}
+
+// grace is how long past its time a slowCache gives a reading while it takes the next. Longer acts on staler news.
+const grace = 400 * time.Millisecond
+
+// A slowCache is for readings that take many system calls. While it is in use it takes them in the
+// background, since limiters read under their locks, and a goroutine may lose its core at every call.
+type slowCache[T any] struct {
+	cache[T]
+	read func() (T, bool)
+}
+
+func newSlowCache[T any](ttl time.Duration, read func() (T, bool)) *slowCache[T] {
+	return &slowCache[T]{cache[T]{ttl: ttl + grace}, read}
+}
+
+func (c *slowCache[T]) get(now time.Duration) (T, bool) {
+	v, ok := c.cache.get(now, c.read)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now-c.triedAt >= c.ttl-grace {
+		c.triedAt = now
+		go c.renew()
+	}
+	return v, ok
+}
+
+func (c *slowCache[T]) renew() {
+	v, ok := c.read()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.keep(v, ok)
 }
 
 // wallClock asks the OS for the time, because time.Now is fake in a synctest

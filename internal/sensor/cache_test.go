@@ -28,6 +28,28 @@ func TestCache(t *testing.T) {
 	}
 }
 
+func TestSlowCacheRenewsInTheBackgroundOnlyWhileInUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		readings := 0
+		c := newSlowCache(time.Second, func() (int, bool) { readings++; return readings, true })
+		for _, step := range []struct {
+			name string
+			now  time.Duration
+			want int
+		}{
+			{"first", 0, 1},
+			{"due, so the next is begun", time.Second, 1},
+			{"renewed", time.Second, 2},
+			{"too old to give", 2*time.Second + grace, 3},
+		} {
+			if got, _ := c.get(step.now); got != step.want {
+				t.Errorf("%s: got %d, want %d", step.name, got, step.want)
+			}
+			synctest.Wait()
+		}
+	})
+}
+
 func TestWallClockIgnoresBubbles(t *testing.T) {
 	outside := time.Duration(time.Now().UnixNano())
 	synctest.Test(t, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 // resized container; shorter reads a file or two per cgroup level more often.
 const quotaTTL = time.Second
 
-var quotaCache = cache[float64]{ttl: quotaTTL}
+var quotaCache = newSlowCache(quotaTTL, cpuQuota)
 
 // CPUTime returns the user and system CPU time that this process has used,
 // and whether the OS told. The time of threads that are running now may lag by
@@ -22,7 +22,7 @@ func CPUTime() (time.Duration, bool) { return cpuTime() }
 func Cores() float64 { return withinQuota(runtime.GOMAXPROCS(0)) }
 
 func withinQuota(cores int) float64 {
-	if quota, ok := quotaCache.get(wallClock(), cpuQuota); ok {
+	if quota, ok := quotaCache.get(wallClock()); ok {
 		return min(float64(cores), quota)
 	}
 	return float64(cores)

@@ -15,10 +15,7 @@ const (
 	foreignTTL = 2 * time.Millisecond
 )
 
-var processMemory = memoryGauge{
-	foreign: cache[int64]{ttl: foreignTTL}, readResident: residentMemory,
-	ceiling: cache[int64]{ttl: ceilingTTL}, readCeiling: memoryCeiling,
-}
+var processMemory = newMemoryGauge(residentMemory, memoryCeiling)
 
 // A memoryGauge turns readings into a Level, in bytes.
 type memoryGauge struct {
@@ -27,13 +24,25 @@ type memoryGauge struct {
 
 	// The ceiling is the size that the system would let this process reach.
 	// Unlike free memory, it stays true while the process grows.
-	ceiling cache[int64]
-	// readCeiling finds it, given what the system now charges to the process.
-	readCeiling func(own int64) (int64, bool)
+	ceiling *slowCache[int64]
 
 	mu           sync.Mutex
 	cycles, goal int64 // at the last reading
 	garbage      int64 // what the latest collection freed
+}
+
+// newMemoryGauge takes a function that finds the ceiling, given what the system now charges to the process.
+func newMemoryGauge(readResident func() (int64, bool), readCeiling func(own int64) (int64, bool)) *memoryGauge {
+	return &memoryGauge{
+		foreign: cache[int64]{ttl: foreignTTL}, readResident: readResident,
+		ceiling: newSlowCache(ceilingTTL, func() (int64, bool) {
+			own, ok := readResident()
+			if !ok {
+				own = readRuntime().mapped()
+			}
+			return readCeiling(own)
+		}),
+	}
 }
 
 // read gives the room under the tightest of limit, GOMEMLIMIT, the limits of the process's
@@ -44,13 +53,7 @@ func (g *memoryGauge) read(now time.Duration, rt runtimeStats, limit int64) Leve
 		resident, ok := g.readResident()
 		return max(resident-rt.mapped(), 0), ok
 	})
-	bound, ok := g.ceiling.get(now, func() (int64, bool) {
-		resident, ok := g.readResident()
-		if !ok {
-			resident = rt.mapped()
-		}
-		return g.readCeiling(resident)
-	})
+	bound, ok := g.ceiling.get(now)
 	if !ok {
 		bound = unlimited
 	}

@@ -3,10 +3,9 @@ package sensor
 import "testing"
 
 func gaugeOf(resident, ceiling int64) *memoryGauge {
-	return &memoryGauge{
-		readResident: func() (int64, bool) { return resident, resident != 0 },
-		readCeiling:  func(int64) (int64, bool) { return ceiling, ceiling != 0 },
-	}
+	return newMemoryGauge(
+		func() (int64, bool) { return resident, resident != 0 },
+		func(int64) (int64, bool) { return ceiling, ceiling != 0 })
 }
 
 // heap has 20 outside it, and 150 of objects on their way to 200.
@@ -78,11 +77,9 @@ func TestGrowthShowsBeforeACollectionAndGarbageDoesNot(t *testing.T) {
 
 func TestGaugeSeesOwnGrowthBetweenReadings(t *testing.T) {
 	resident, available := int64(100), int64(1000)
-	g := memoryGauge{
-		ceiling:      cache[int64]{ttl: ceilingTTL},
-		readResident: func() (int64, bool) { return resident, true },
-		readCeiling:  func(own int64) (int64, bool) { return own + available, true },
-	}
+	g := newMemoryGauge(
+		func() (int64, bool) { return resident, true },
+		func(own int64) (int64, bool) { return own + available, true })
 	rt := runtimeStats{limit: unlimited}
 	if m := g.read(0, rt, 0); m.Room != 1000 {
 		t.Errorf("Room = %d at first, want 1000", m.Room)
@@ -91,7 +88,7 @@ func TestGaugeSeesOwnGrowthBetweenReadings(t *testing.T) {
 	if m := g.read(ceilingTTL-1, rt, 0); m.Room != 700 {
 		t.Errorf("Room = %d from the cache, want 700", m.Room)
 	}
-	if m := g.read(ceilingTTL, rt, 0); m.Room != 650 {
+	if m := g.read(ceilingTTL+grace, rt, 0); m.Room != 650 {
 		t.Errorf("Room = %d when read again, want 650", m.Room)
 	}
 }

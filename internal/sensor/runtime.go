@@ -56,6 +56,16 @@ var (
 	}
 )
 
+var cycles = [...]metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
+
+// Collections returns how many times the process's garbage has been collected.
+func Collections() int64 {
+	samplesMu.Lock()
+	defer samplesMu.Unlock()
+	metrics.Read(cycles[:])
+	return int64(cycles[0].Value.Uint64())
+}
+
 func readRuntime() runtimeStats {
 	r := runtimeStats{limit: unlimited}
 	fields := [len(samples)]*int64{

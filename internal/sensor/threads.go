@@ -10,7 +10,7 @@ import (
 // runtimeThreads is those that the runtime needs beside one for each of GOMAXPROCS.
 const runtimeThreads = 4
 
-var threadCeilingCache = cache[int64]{ttl: ceilingTTL}
+var threadCeilingCache = newSlowCache(ceilingTTL, func() (int64, bool) { return threadCeiling(readRuntime().threads), true })
 
 // maxThreads is the number that is fatal to this program. It can be read only by setting it.
 var maxThreads = sync.OnceValue(func() int64 {
@@ -22,6 +22,6 @@ var maxThreads = sync.OnceValue(func() int64 {
 // readThreads counts the threads that system calls and C code hold. The runtime keeps
 // idle threads for good, and uses them again, so they count as free.
 func readThreads(now time.Duration, rt runtimeStats) Level {
-	most, _ := threadCeilingCache.get(now, func() (int64, bool) { return threadCeiling(rt.threads), true })
+	most, _ := threadCeilingCache.get(now)
 	return countLevel(rt.blocked, min(most, maxThreads())-rt.procs-runtimeThreads)
 }

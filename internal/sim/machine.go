@@ -85,3 +85,5 @@ func (s sensors) Reserve(_ governor.Resource, c governor.Claim) governor.Claim {
 }
 
 func (sensors) Collect() {}
+
+func (sensors) Collections() int64 { return 0 }

@@ -1,0 +1,56 @@
+package law
+
+import "math"
+
+// Where this process's own cores are the bottleneck, latency hides the queue: the scheduler lets most
+// tasks through at once, and keeps a few waiting for long. So the knee is computed from the CPU's use.
+const (
+	// A rise goes no further than coreSlack times the limit that should fill the cores. Less leaves
+	// them idle when tasks come in bursts; more holds more memory.
+	coreSlack = 1.25
+
+	// A cut goes no further than burstSlack times the tasks that the rate needs. Less tries more cuts that lose.
+	burstSlack = 1.5
+
+	// The tasks that it would shed are kept only if they show an elasticity of sparePrice. Less takes many
+	// trials to shed them, since a busy CPU is noisy; more gives up a little speed.
+	sparePrice = 0.25
+
+	// Tasks that fill the cores, or compute for computingShare of their time, are tried with fewer once
+	// they outnumber the busy cores by spareTasks. Less of either spends more time under the knee.
+	computingShare = 0.25
+	spareTasks     = 1.5
+)
+
+// mostUseful is the highest limit worth trying.
+func (s *search) mostUseful() int {
+	slack := 1 / s.usual.load
+	if s.usual.isSettled() { // new tasks also use the CPU to connect, and to grow the heap
+		slack = min(slack, coreSlack)
+	}
+	return int(math.Min(float64(s.ceiling), slack*s.home/s.usual.load))
+}
+
+// outnumbersCores reports that home has more tasks than cores to run them, and that they need those.
+func (s *search) outnumbersCores(o Observation) bool {
+	busy := s.usual.load * o.Cores
+	needsCores := s.usual.load >= fullLoad || busy >= computingShare*s.home
+	return needsCores && s.home > busy+spareTasks
+}
+
+// surplus is the step by which home may be more than busy cores need. It is 0 if that would be lost
+// in the noise.
+func (s *search) surplus(o Observation) float64 {
+	m := s.usual
+	needed := m.load * o.Cores
+	if !m.isBusy() || s.home < needed+spareTasks {
+		return 0
+	}
+	if s.floor.unhurried > 0 { // by Little's law
+		needed = max(needed, burstSlack*m.rate/s.floor.unhurried)
+	}
+	if step := math.Log(s.home / needed); step >= trialStep(m) {
+		return step
+	}
+	return 0
+}
