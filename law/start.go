@@ -48,7 +48,7 @@ const (
 type starting struct{}
 
 func (s *search) start(o Observation) string {
-	s.state, s.valley.since = starting{}, markOf(o)
+	s.state = starting{}
 	limit := firstLimit
 	if o.CPU > 0 { // the work has begun on one core, and only computes
 		limit = int(math.Ceil(o.Cores))

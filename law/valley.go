@@ -64,6 +64,9 @@ type leap struct {
 // watchCollector leaps the valley or goes back. It returns why, or "" if it does neither.
 func (s *search) watchCollector(o Observation) string {
 	v, l := &s.valley, &s.valley.leap
+	if v.since.collections == 0 { // there may have been no reading yet
+		v.since = markOf(o)
+	}
 	lasted := o.Age - v.since.age
 	if lasted < max(valleyLook, l.look) {
 		return ""

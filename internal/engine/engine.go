@@ -29,6 +29,9 @@ const (
 	// items to wait for one that turns out slow.
 	cheapItem  = 25 * time.Nanosecond
 	longStride = 32
+
+	// Towards the end, chunks shrink to one part in lastChunk. Smaller ones end closer together, and are more.
+	lastChunk = 8
 )
 
 // A supply is where an engine's items come from and go to. Its methods are
@@ -60,6 +63,7 @@ type engine struct {
 	_          cacheLine
 
 	sizer   sizer
+	brief   bool // the items that ran before the pool were too quick to have waited for anything
 	cheap   bool
 	cutoff  int // no item from here on may start
 	horizon int // no new item from here on may start for now
@@ -99,7 +103,7 @@ func (e *engine) startPool(ctx context.Context, tasks int) {
 	e.gate = e.Shared
 	if e.gate == nil {
 		c := e.Gate
-		c.Computing, c.Finite = e.cheap, e.finite
+		c.Computing, c.Finite = e.brief, e.finite
 		c.Site, c.Tasks = e.site, tasks
 		e.gate = gate.New(c)
 	}
@@ -162,7 +166,7 @@ func (e *engine) taper(size, rest int) int {
 	if e.Grain > 0 {
 		return size
 	}
-	return min(size, max(rest/(e.running.Len()+2), size/4, e.sizer.Smallest()))
+	return min(size, max(rest/(e.running.Len()+2), size/lastChunk, e.sizer.Smallest()))
 }
 
 // start returns a chunk that runs s, and answers for the items up to kept.

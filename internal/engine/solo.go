@@ -11,11 +11,18 @@ import (
 )
 
 const (
-	// A loop starts a pool once it has run for soloTime and has worthSharing left.
-	// Setting up a limiter and waking a thread take tens of microseconds, so less
-	// of either slows small loops down, and more delays large ones.
-	soloTime     = 8 * time.Microsecond
+	// A loop sends for help once it has worthSharing left. Setting up a limiter and waking a thread take
+	// tens of microseconds, so less slows small loops down, and more leaves cores idle.
 	worthSharing = 80 * time.Microsecond
+
+	// A chunk is taken to spend timingCost on being timed, and the first to spend coldStart more on
+	// cache misses. Less of either wakes a thread for more loops that are about to end.
+	timingCost = 200 * time.Nanosecond
+	coldStart  = 8 * time.Microsecond
+
+	// Items quicker than briefItem are taken to compute, and start on every core. More takes
+	// calls to a server nearby for that.
+	briefItem = 20 * time.Microsecond
 
 	// A chunk quicker than tooQuick is mostly the cost of timing it, so the next is
 	// soloGrowth times larger. More growth reads the clock less, and puts more slow
@@ -30,12 +37,15 @@ type solo struct {
 	loop
 	only chunk // used again for each chunk of the solo
 
-	lock    sync.Mutex // stands in for the gate's until there is one
-	alone   bool       // the caller is running only, and the engine is unset
-	since   time.Duration
-	worker  *gate.Worker[*chunk] // the caller, once it is part of a pool
-	rescuer *time.Timer
-	armed   bool
+	lock   sync.Mutex // stands in for the gate's until there is one
+	alone  bool       // the caller is running only, and the engine is unset
+	since  time.Duration
+	worker *gate.Worker[*chunk] // the caller, once it is part of a pool
+
+	wantsHelp bool // the rest is worth sharing
+	hasSent   bool // for help, which has yet to come
+	rescuer   *time.Timer
+	armed     bool
 }
 
 // solos keeps those that ended alone. Their timers are left to run out, so a run
@@ -47,10 +57,13 @@ func runSolo(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b 
 	s, _ := solos.Get().(*solo)
 	s.lock.Lock()
 	s.begin(ctx, c)
-	s.site, s.body, s.n, s.whole, s.cheap, s.alone = at, b, n, whole, false, true
+	s.site, s.body, s.n, s.whole, s.alone = at, b, n, whole, true
+	s.cheap, s.brief, s.wantsHelp = false, false, false
 	s.only.body, s.only.stop = b, interrupt{count: &s.interrupts}
 	s.aim(0, 1, began)
-	if !s.armed {
+	if sharedSites.has(at) {
+		s.send()
+	} else {
 		s.arm()
 	}
 	s.lock.Unlock()
@@ -64,7 +77,7 @@ func runSolo(ctx context.Context, c *Settings, at site.ID, n int, whole bool, b 
 			err = s.finish()
 		}
 	}()
-	if completed = s.perform(began); completed {
+	if completed = s.perform(); completed {
 		s.cancel(nil)
 		s.Settings, s.ctx, s.body, s.only.body = nil, nil, nil, nil
 		solos.Put(s)
@@ -84,17 +97,18 @@ func (s *solo) aim(lo, size int, now time.Duration) {
 	s.only.rewind(s.whole, s.cheap)
 }
 
-// perform runs chunks for as long as it is best to do so alone, and reports whether
-// that completed the loop.
-func (s *solo) perform(began time.Duration) (completed bool) {
+// perform runs chunks until help comes, and reports whether that completed the loop.
+func (s *solo) perform() (completed bool) {
 	for c, ctx := &s.only, s.ctx; ; {
 		c.work(ctx)
-		s.lock.Lock()
+		gate.Spin(&s.lock)
 		more := s.alone && c.reached == c.hi
 		if completed = more && c.hi == s.n; completed {
 			s.alone = false
 		}
-		more = more && !completed && s.step(began)
+		if more = more && !completed; more {
+			s.step()
+		}
 		s.lock.Unlock()
 		if !more {
 			return completed
@@ -102,20 +116,35 @@ func (s *solo) perform(began time.Duration) (completed bool) {
 	}
 }
 
-// step aims at the next chunk, unless the rest is worth sharing.
-func (s *solo) step(began time.Duration) bool {
+// step aims at the next chunk, and sends for help if the rest is worth sharing.
+func (s *solo) step() {
 	now, c := gate.Now(), &s.only
 	took, items := now-s.since, c.hi-c.lo
-	if now-began >= soloTime && float64(took)*float64(s.n-c.hi) >= float64(worthSharing)*float64(items) {
-		return false
+	worked := took - timingCost
+	if c.lo == 0 {
+		worked -= coldStart
 	}
-	size := min(items, maxChunk/soloGrowth) * soloGrowth
-	if took >= tooQuick {
-		size = int(max(1, min(2, float64(shortChunk)/float64(took))*float64(min(items, maxChunk))))
+	s.wantsHelp = float64(worked)*float64(s.n-c.hi) >= float64(worthSharing)*float64(items)
+	if s.wantsHelp {
+		s.send()
 	}
-	s.cheap = c.wasCheap(took)
-	s.aim(c.hi, size, now)
-	return true
+	s.cheap, s.brief = c.wasCheap(took), took < briefItem*time.Duration(items)
+	s.aim(c.hi, s.nextSize(items, took), now)
+}
+
+// nextSize follows a chunk of so many items.
+func (s *solo) nextSize(items int, took time.Duration) int {
+	isQuick := took < tooQuick
+	if s.only.lo == 1 {
+		quickSites.set(s.site, isQuick && items >= soloGrowth)
+	}
+	switch {
+	case !isQuick:
+		return int(max(1, min(2, float64(shortChunk)/float64(took))*float64(min(items, maxChunk))))
+	case s.only.lo == 0 && quickSites.has(s.site):
+		return soloGrowth * soloGrowth
+	}
+	return min(items, maxChunk/soloGrowth) * soloGrowth
 }
 
 // carryOn gives the chunk that has just ended, and the rest of the loop, to the engine.
@@ -161,9 +190,6 @@ func (s *solo) share() {
 	s.unfold()
 	s.startPool(s.ctx, s.n)
 	s.worker = s.pool.Adopt(&s.only, s.since, s.watch)
-	// The scheduler keeps the newest goroutine for this busy core, and lets an idle one take it
-	// only after a sleep. A later goroutine puts the new worker where it can be taken at once.
-	go func() {}()
 }
 
 // abandon ends the loop for a caller that has panicked with v, or is exiting if v is nil.
@@ -174,26 +200,5 @@ func (s *solo) abandon(v any) {
 	s.alone = false
 	if s.worker != nil {
 		s.pool.Resume(s.worker, governor.Result{Outcome: governor.Cancelled})
-	}
-}
-
-func (s *solo) arm() {
-	if s.armed = true; s.rescuer == nil {
-		s.rescuer = time.AfterFunc(rescueAfter, s.rescue)
-	} else {
-		s.rescuer.Reset(rescueAfter)
-	}
-}
-
-func (s *solo) rescue() {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	switch s.armed = false; {
-	case !s.alone:
-	case gate.Now()-s.since < worthSharing: // the timer was an earlier loop's
-		s.arm()
-	default:
-		s.cheap = false
-		s.share()
 	}
 }

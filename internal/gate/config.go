@@ -45,7 +45,7 @@ type Config struct {
 // New returns an idle gate.
 func New(c Config) *Gate {
 	now := Now()
-	g := &Gate{clock: clock{last: now, fake: Fake(now)}, inner: c.Inner}
+	g := &Gate{clock: clock{last: now, fake: Fake(now)}, inner: c.Inner, isTimerLate: c.Computing}
 	gc := governor.Config{
 		Min:         max(c.Min, 1),
 		Max:         cmp.Or(c.Max, max(c.Min, governor.DefaultMax)),

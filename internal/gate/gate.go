@@ -5,6 +5,7 @@ package gate
 
 import (
 	"math"
+	"runtime"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type Gate struct {
 	clock
 	timer  *time.Timer
 	wakeAt time.Duration
+
+	isTimerLate bool // its first setting is left to armLate
+	isArming    bool // which has been started
 }
 
 // A claim is one call's want of slots. It gets one a turn.
@@ -176,12 +180,27 @@ func (g *Gate) setTimer(now time.Duration) {
 		return
 	}
 	switch wake := g.gov.Wake(now); {
+	case g.isTimerLate:
+		if !g.isArming {
+			g.isArming = true
+			go g.armLate()
+		}
 	case g.timer == nil:
 		g.timer, g.wakeAt = time.AfterFunc(wake-now, g.tick), wake
 	case wake < g.wakeAt:
 		g.timer.Reset(wake - now)
 		g.wakeAt = wake
 	}
+}
+
+// armLate sets the timer once a core has nothing else to do, or the scheduler's time slice ends. Brief work
+// that fills the cores is often over by then, and a timer would have woken one more thread.
+func (g *Gate) armLate() {
+	runtime.Gosched()
+	Spin(&g.mu)
+	defer g.mu.Unlock()
+	g.isTimerLate = false
+	g.setTimer(g.now())
 }
 
 // fired is the time to wake of a timer that has yet to be set again.

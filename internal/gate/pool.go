@@ -77,7 +77,7 @@ func NewPool[T any](ctx context.Context, g *Gate, limit int, work Work[T]) *Pool
 
 // Update calls change under the lock, and starts whatever that made ready.
 func (p *Pool[T]) Update(change func()) {
-	p.gate.mu.Lock()
+	p.lock()
 	defer p.gate.mu.Unlock()
 	change()
 	p.refresh(p.gate.now())
@@ -139,7 +139,7 @@ func (p *Pool[T]) Adopt(task T, since time.Duration, change func()) *Worker[T] {
 
 // Resume ends an adopted task, and goes on as Help does.
 func (p *Pool[T]) Resume(w *Worker[T], r governor.Result) {
-	p.gate.mu.Lock()
+	p.lock()
 	p.finish(w, r, w)
 	p.run(w)
 }
@@ -159,6 +159,14 @@ func (p *Pool[T]) Wait(ctx context.Context) {
 	case <-ctx.Done():
 		p.Update(p.Stop)
 		<-idle
+	}
+}
+
+func (p *Pool[T]) lock() {
+	if p.gate.gov.Computing {
+		Spin(&p.gate.mu)
+	} else {
+		p.gate.mu.Lock()
 	}
 }
 
@@ -215,7 +223,7 @@ func (p *Pool[T]) run(w *Worker[T]) {
 		w.result = p.work.Run(w.ticket, w.task)
 		for !p.gate.mu.TryLock() {
 			if !p.work.Extend(w.task, &w.result) {
-				p.gate.mu.Lock()
+				p.lock()
 				break
 			}
 		}

@@ -86,13 +86,16 @@ func New(now time.Duration, c Config) *Governor {
 		g.cpu.sensor = c.Host
 	}
 	g.guard = newGuard(&c)
-	g.guard.read(now, 0)
-	o := law.Observation{Min: c.Min, Max: g.ceiling(), Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite}
+	o := law.Observation{Min: c.Min, Clock: c.Epoch + now, MaxSlowdown: c.MaxSlowdown, Finite: c.Finite}
 	_, o.Cores = g.cpu.read(now)
-	o.Collections = g.cpu.collections
 	if c.Computing {
 		o.CPU = 1
 	}
+	if c.Computing && !c.Wary && c.Host == nil {
+		g.guard.putOff(now, int(math.Ceil(o.Cores)))
+	}
+	g.guard.read(now, 0)
+	o.Max = g.ceiling()
 	d, _ := c.Law.Decide(o)
 	g.guard.trusted = min(g.guard.trusted, d.Limit)
 	g.guard.plan()
@@ -131,7 +134,7 @@ func (g *Governor) Interval() time.Duration {
 }
 
 // Roomy reports whether the guard would allow twice the tasks in flight.
-func (g *Governor) Roomy() bool { return g.guard.ceiling/2 > g.running }
+func (g *Governor) Roomy() bool { return g.guard.readAt == never || g.guard.ceiling/2 > g.running }
 
 // Bears is how many tasks the room could bear, if they all turned out to be large.
 func (g *Governor) Bears() int { return g.guard.watch.bears }

@@ -11,6 +11,10 @@ const (
 	tightReading = 2 * time.Millisecond
 	idleReading  = 100 * time.Millisecond
 
+	// Tasks that are known to be brief run for firstReading before any is taken, one on each core. A reading
+	// would take much of a job that short. It must come before the law's first rise.
+	firstReading = time.Millisecond
+
 	// While memory is short, garbage is sought for collectFor after each task's end. Longer
 	// outlasts a slower collector, and spends more CPU when nothing has been freed.
 	collectFor = 250 * time.Millisecond
@@ -39,13 +43,17 @@ type guard struct {
 	doubt   float64 // the share that counts of what is only assumed of tasks
 	claimed int     // tasks for which room is reserved
 
+	unread   int // the ceiling until the first reading, if that has been put off
+	readFrom time.Duration
+
 	readAt, endedAt time.Duration
 	most            int // tasks at once since that reading
 }
 
 func newGuard(c *Config) guard {
 	g := guard{
-		sensors: c.Sensors, host: c.Host, isServer: c.Serving, doubt: 1, readAt: never, endedAt: never,
+		sensors: c.Sensors, host: c.Host, isServer: c.Serving, doubt: 1,
+		unread: math.MaxInt, readFrom: never, readAt: never, endedAt: never,
 		watch: watch{looks: 1, stareEnd: never}, trip: trip{goal: 1},
 	}
 	if !c.Wary {
@@ -58,6 +66,12 @@ func newGuard(c *Config) guard {
 		g.forecasts[r] = forecast{policy: p, base: math.MaxInt64, belief: p.unknown}
 	}
 	return g
+}
+
+// putOff allows so many tasks with no reading, for a moment.
+func (g *guard) putOff(now time.Duration, tasks int) {
+	g.readFrom, g.unread, g.reason = now+firstReading, tasks, "starting"
+	g.plan()
 }
 
 // isBlind reports that no task has yet been seen to end.
@@ -90,6 +104,10 @@ func (g *guard) isStale(now time.Duration, limit int) bool {
 
 // read takes fresh readings, and finds the ceiling.
 func (g *guard) read(now time.Duration, running int) {
+	if now < g.readFrom {
+		return
+	}
+	g.unread = math.MaxInt
 	wasIdle := running == 0 && !g.isBlind() && now-max(g.readAt, g.endedAt) > idleReading
 	most := max(g.most, running)
 	g.readAt, g.most, g.trip.most = now, running, max(g.trip.most, most)
@@ -136,7 +154,7 @@ func (g *guard) learn(proven int, endsEra bool) {
 
 // plan sets the ceiling and the watch by the resource that would run out first.
 func (g *guard) plan() {
-	g.ceiling, g.watch.bears = math.MaxInt, math.MaxInt
+	g.ceiling, g.watch.bears = g.unread, g.unread
 	if g.host != nil {
 		g.ceiling, g.reason = g.host.Room()
 		g.memory, g.cost = g.host.Memory()

@@ -65,7 +65,7 @@ func (m *cpuMeter) read(now time.Duration) (busy, cores float64) {
 		return 0, 0
 	}
 	m.to.at, m.to.used, m.cores = now, used, cores
-	if own, ok := m.sensor.(Sensors); ok {
+	if own, ok := m.sensor.(Sensors); ok && m.valid { // a short job is spared it
 		m.collections = own.Collections()
 	}
 	if m.valid {
