@@ -84,8 +84,8 @@ func (s *search) leap(o Observation, c climb, reason string) string {
 		limit = max(limit, all)
 	}
 	reason = s.leaveHome(o, c, limit, reason)
-	if s.state == (holding{}) && s.usual.rough && s.limit < s.ceiling { // the cores may be full only while tasks warm up
-		s.schedule.next = c.step
+	if s.state == (holding{}) && s.limit < s.ceiling { // the cores were too busy
+		s.schedule.interrupt(c.step)
 	}
 	return reason
 }
@@ -113,8 +113,9 @@ func (c climb) observe(s *search, o Observation) string {
 			}
 		}
 		s.moveHome(float64(s.limit), m)
+		s.schedule.hasResumed = false
 		return s.rise(o, c.nextStep(o, v), v.String())
-	case m.rough && m.isBusy(): // it may be warming up
+	case m.rough && (m.isBusy() || v.isUnexplained() || o.Elapsed < 2*shortestTrip): // it may be warming up
 		return measuring
 	}
 	return c.overshot(s, o, v, v.String())
@@ -145,8 +146,11 @@ func (c climb) nextStep(o Observation, v comparison) float64 {
 		return math.Log1p(max(added, 0) / v.high.inFlight)
 	}
 	slower, noise := v.high.slowerThan(v.low)
-	moved := math.Abs(slower) // a fall is no better: someone else is moving
-	if surely := moved - noise - unevenBias*v.high.asSlowdown(v.high.logVariance); surely > 0 {
+	if slower < 0 && v.low.inFlight <= Guess { // most of home's tasks were opening connections
+		return min(step, doubling)
+	}
+	moved := math.Abs(slower) // any later fall is no better: someone else is moving
+	if surely := moved - noise - ownDelay(o, v.low) - unevenBias*v.high.asSlowdown(v.high.logVariance); surely > 0 {
 		step = min(step, reach(leapQueue, surely))
 	}
 	step = min(step, max(doubling, reach(riskedQueue, moved+noise)))
@@ -156,7 +160,7 @@ func (c climb) nextStep(o Observation, v comparison) float64 {
 // overshot ends a climb whose last leap has passed the knee.
 func (c climb) overshot(s *search, o Observation, v comparison, reason string) string {
 	s.neighbours.noteTrial(v)
-	if c.fromGuess && v.elasticity < pastTheKnee {
+	if c.fromGuess && v.elasticity < pastTheKnee && !v.high.isBusy() {
 		s.moveHome(s.home, sample{})
 		s.dip(o, dip{}, level{float64(s.limit), v.high}, v.step+doubling)
 		return reason
@@ -166,7 +170,9 @@ func (c climb) overshot(s *search, o Observation, v comparison, reason string) s
 	along += (1 - along) * busyKept * v.high.load
 	s.moveHome(float64(s.limit)*math.Exp((along-1)*v.step), sample{})
 	s.schedule.rise, s.schedule.cut = turn{}, turn{}
-	if !v.high.isBusy() { // otherwise so small a cut is lost in the noise
+	if v.high.isBusy() { // so small a cut would be lost in the noise
+		s.schedule.interrupt(max(v.step, smallestLeap))
+	} else {
 		s.schedule.next = -refinement * v.step
 	}
 	s.goHome(o)

@@ -49,6 +49,10 @@ const (
 	// tasks are slow. With less, replicas that arrive one after another pile up faster than they drain.
 	queueLoan = 1.3
 
+	// A job that sees no queue joins no dip in its last endingMoves. More spares more short jobs, and
+	// leaves a hidden queue standing for longer.
+	endingMoves = 8
+
 	// youngRounds is the rounds for which a new limiter joins no dip. Fewer interrupts its climb.
 	youngRounds = 4
 
@@ -141,6 +145,8 @@ func (s *search) isTimeToDip(o Observation) bool {
 	m := s.gauge.latest
 	switch {
 	case !o.Bound, s.gauge.rounds < youngRounds, s.schedule.isLeapDue():
+		return false
+	case isEnding(o, endingMoves*jointTime(m)/m.trip) && s.floor.isFree(o, m):
 		return false
 	case m.mostlyFails(), s.usual.mostlyFails(), isOwnServer(o, m), isOwnServer(o, s.usual):
 		return false

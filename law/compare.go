@@ -30,6 +30,10 @@ const (
 	// trial to count in full. Fewer lets noise move the limit further.
 	sure = 1.5
 
+	// A queue explains a shortfall in the rate if tasks have slowed by that share of it. More waits
+	// longer on a server that is swamped.
+	explained = 0.4
+
 	// failureMargin is the standard errors by which failures must grow to be put down to
 	// a rise. Fewer lets a steady share of them move the limit.
 	failureMargin = 3
@@ -66,6 +70,13 @@ func (c comparison) String() string {
 }
 
 func (c comparison) isStraight() bool { return c.elasticity > straight }
+
+// isUnexplained reports that the tasks which have ended are too little slower to account for the rate.
+// The rest are held up by something else, such as opening connections.
+func (c comparison) isUnexplained() bool {
+	slower, _ := c.high.slowerThan(c.low)
+	return slower < explained*(1-c.elasticity)*c.step
+}
 
 // isLevel reports that most of the step surely became queue.
 func (c comparison) isLevel() bool { return c.elasticity+soleMargin*c.noise < soleElasticity }

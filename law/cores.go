@@ -24,11 +24,20 @@ const (
 
 // mostUseful is the highest limit worth trying.
 func (s *search) mostUseful() int {
+	if s.usual.isScant() && !s.usual.isBusy() { // most of that was the cost of starting
+		return s.ceiling
+	}
 	slack := 1 / s.usual.load
 	if s.usual.isSettled() { // new tasks also use the CPU to connect, and to grow the heap
 		slack = min(slack, coreSlack)
 	}
 	return int(math.Min(float64(s.ceiling), slack*s.home/s.usual.load))
+}
+
+// ownDelay is the slowdown of a leap from m that this process may have caused by itself. New tasks
+// start one after another, and the scheduler can delay quick ones by more than they take.
+func ownDelay(o Observation, m sample) float64 {
+	return busyQueue*min(o.CPU, 1) + max(math.Log(shortestTrip.Seconds())-m.latency, 0)
 }
 
 // outnumbersCores reports that home has more tasks than cores to run them, and that they need those.

@@ -66,10 +66,11 @@ func (s *search) learnHome(m sample) {
 
 // tryWhatIsDue starts the trial that is due at once, or else the one that the queue suggests.
 func (s *search) tryWhatIsDue(o Observation) string {
+	s.schedule.resume(s.mostUseful() >= 2*s.homeLimit())
 	next, queue, isFree := s.schedule.next, s.floor.queue(s.usual), s.floor.isFree(o, s.usual)
 	s.schedule.next = 0
-	if isUnderKnee := queue < shortQueue && s.home > fewTasks && s.floor.lowest.inFlight*math.Exp(smallestLeap) < s.home; isUnderKnee {
-		next = math.Abs(next) // tasks are as quick as they were under a far lower limit
+	if s.isUnderKnee(o) {
+		next = math.Abs(next)
 	}
 	switch {
 	case next < 0:
@@ -79,6 +80,8 @@ func (s *search) tryWhatIsDue(o Observation) string {
 			next = min(next, largestStep)
 		}
 		return s.rise(o, next, lookingUp)
+	case s.usual.isBusy() && isEnding(o, lookTrips): // no trial could now be earned back
+		return "holding"
 	case s.schedule.cut.isDue() && s.surplus(o) > 0:
 		return s.try(o, trial{step: -min(s.surplus(o), doubling), price: sparePrice}, lookingDown)
 	case s.schedule.cut.isDue() && s.mayCut(o):
@@ -90,6 +93,17 @@ func (s *search) tryWhatIsDue(o Observation) string {
 		return s.try(o, trial{step: farStep}, "looking past the plateau")
 	}
 	return s.try(o, trial{step: trialStep(s.usual)}, lookingUp)
+}
+
+// isEnding reports that the job has fewer than so many round trips left.
+func isEnding(o Observation, trips float64) bool {
+	return o.Finite && float64(o.Waiting) < trips*float64(o.Limit)
+}
+
+// isUnderKnee reports that tasks are as quick as they were under a far lower limit, but for their wait for a core.
+func (s *search) isUnderKnee(o Observation) bool {
+	isFarAbove := s.home > fewTasks && s.home > s.floor.lowest.inFlight*math.Exp(smallestLeap)
+	return isFarAbove && s.floor.queue(s.usual) < shortQueue+runQueue(o, s.usual)
 }
 
 // mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.

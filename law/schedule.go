@@ -21,6 +21,9 @@ type schedule struct {
 	calm      float64 // since the world last changed
 	lookedFar float64 // how far into the calm the last look past a plateau was
 	harmed    bool    // the last rise that lost lowered the rate
+
+	interrupted float64 // the step of a climb that busy cores have just ended, or 0
+	hasResumed  bool    // since a leap was last kept
 }
 
 // A turn is the wait for a trial in one direction.
@@ -37,6 +40,22 @@ func (s *schedule) pass(trips float64) {
 	s.rise.rested += trips
 	s.cut.rested += trips
 	s.calm += trips
+}
+
+// interrupt notes that busy cores have ended a climb. They may have been busy only for a moment,
+// with new connections, a collection or other work, so it has one more chance.
+func (s *schedule) interrupt(step float64) {
+	if !s.hasResumed {
+		s.interrupted = step
+	}
+}
+
+// resume makes that climb due, if the cores now have room for it.
+func (s *schedule) resume(hasRoom bool) {
+	if s.interrupted > 0 && hasRoom {
+		s.next, s.hasResumed = s.interrupted, true
+	}
+	s.interrupted = 0
 }
 
 func (s *schedule) isLeapDue() bool { return s.next >= smallestLeap }

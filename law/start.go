@@ -65,7 +65,7 @@ func (starting) observe(s *search, o Observation) string {
 	if s.gauge.isFull(o) {
 		return s.firstSample(o)
 	}
-	if o.Ended.Tasks > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
+	if o.Ended.Tasks > 0 || o.Done > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
 		return ""
 	}
 	limit := min(blindLimit(o), s.ceiling, cmp.Or(o.Start, o.Max))

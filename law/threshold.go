@@ -26,7 +26,7 @@ const (
 // the climb may go on.
 func (s *search) lookDown(o Observation, m sample) string {
 	chance := queueMargin * o.Ended.LogSpread / math.Sqrt(float64(o.Ended.Tasks))
-	isLong := !o.Finite || o.Waiting >= lookTrips*s.limit
+	isLong := !isEnding(o, lookTrips)
 	switch {
 	case m.isScant(), m.isBusy():
 	case o.Ended.Crowding > max(firstQueue, chance) && (isLong || o.Waiting > 2*s.limit):

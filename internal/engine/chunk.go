@@ -33,6 +33,7 @@ type chunk struct {
 	claimed  atomic.Int64
 	reached  int           // the first item that has not succeeded
 	timed    bool          // its time may change the size of later chunks
+	atypical bool          // later chunks will be far larger
 	took     time.Duration // not counting its goroutine's wait for a core
 
 	// Under the engine's lock:

@@ -177,6 +177,7 @@ func (e *engine) start(s span, kept int, weight int64) *chunk {
 		c = new(chunk)
 	}
 	c.span, c.err, c.weight, c.timed = s, nil, weight, e.sizer.Varies()
+	c.atypical = e.splits && e.sizer.Climbing() // the law would take larger batches for a change in the server
 	c.stop = interrupt{&e.interrupts, e.interrupts.Load()}
 	c.rewind(e.whole, e.cheap)
 	e.weigh(weight)
@@ -225,7 +226,7 @@ func (e *engine) result(c *chunk) governor.Result {
 		return governor.Result{Outcome: governor.Cancelled}
 	}
 	r := gate.Classify(c.err)
-	r.Items, r.Whole = e.attempted(c)-c.lo, e.whole
+	r.Items, r.Whole, r.Atypical = e.attempted(c)-c.lo, e.whole, c.atypical
 	return r
 }
 

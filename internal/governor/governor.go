@@ -271,6 +271,9 @@ func (g *Governor) End(now time.Duration, t Task, r Result) (probing bool) {
 			g.read(now)
 		}
 		g.pacer.served()
+		if r.Atypical && r.Outcome == Succeeded {
+			break
+		}
 		g.round.tallyOf(t, g.setting).add(t, took, items, lost, g.done-t.done)
 		g.round.ended++
 		g.round.exhausted = g.round.exhausted || r.Exhausted

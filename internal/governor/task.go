@@ -18,6 +18,7 @@ type Result struct {
 	Outcome    Outcome
 	Items      int           // items attempted; 0 means 1
 	Whole      bool          // they share the outcome; otherwise all but the last succeeded
+	Atypical   bool          // its time is no guide to that of later tasks
 	Exhausted  bool          // it failed since the tasks had used something up
 	RetryAfter time.Duration // how long a refusing server asked to be left alone
 }

@@ -16,6 +16,22 @@ type Delay struct {
 
 func (d *Delay) arrive(w *World, j *Job) { w.schedule(d.Time(w.Rand), j) }
 
+// Connect keeps a job waiting for a new connection, unless the process has opened more than it has jobs.
+type Connect struct {
+	passive
+	Time Times
+	open int
+}
+
+func (c *Connect) arrive(w *World, j *Job) {
+	var wait time.Duration
+	if j.client.Running() > c.open {
+		c.open++
+		wait = c.Time(w.Rand)
+	}
+	w.schedule(wait, j)
+}
+
 // Queue serves Workers jobs at once, in the order they came.
 type Queue struct {
 	Workers int

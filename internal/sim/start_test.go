@@ -28,6 +28,21 @@ func TestWaits(t *testing.T) {
 	}
 }
 
+// A TLS handshake makes the first call on each connection a few times slower.
+func TestSlowConnections(t *testing.T) {
+	scenario(t, "100 round trips", func(r run) {
+		k, d := r.count(50, 500), r.duration(5*ms, 100*ms)
+		opening := time.Duration(r.between(0.5, 3) * float64(d))
+		job := func(l law.Law) float64 {
+			w := sim.New(r.seed, &sim.Connect{Time: r.times(opening)}, &sim.Queue{Workers: k, Time: r.times(d)})
+			return float64(took(w, l, 100*k, d))
+		}
+		score := job(law.Fixed(k)) / job(r.law())
+		r.meanAtLeast("mean score", score, 0.85)
+		r.atLeast("score", score, 0.7)
+	})
+}
+
 // TestJobs times whole jobs beside a pool of the server's size.
 func TestJobs(t *testing.T) {
 	for trips, aim := range map[int]struct{ mean, least float64 }{10: {0.8, 0.55}, 40: {0.9, 0.72}, 600: {0.96, 0.9}} {
