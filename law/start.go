@@ -62,7 +62,8 @@ func (starting) observe(s *search, o Observation) string {
 		s.gauge.endDrain()
 		return measuring
 	}
-	if s.gauge.isFull(o) {
+	canLeap := isShort(o) && s.limit == firstLimit && o.Tasks >= s.limit && loadOf(o) < ownBottleneck
+	if canLeap || s.gauge.isFull(o) {
 		return s.firstSample(o)
 	}
 	if o.Ended.Tasks > 0 || o.Done > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
@@ -78,6 +79,8 @@ func (starting) observe(s *search, o Observation) string {
 	}
 	return ""
 }
+
+func isShort(o Observation) bool { return o.Finite && o.Waiting < shortJob*Guess }
 
 // look is how long to watch the CPU before acting on it.
 func look(o Observation) time.Duration {
@@ -111,7 +114,7 @@ func (s *search) firstSample(o Observation) string {
 	switch {
 	case s.limit > firstLimit, o.Start > 0:
 		first = climb{step: stepFromGuess, fromGuess: true}
-	case o.Finite && o.Waiting < shortJob*Guess:
+	case isShort(o):
 		first.step = math.Log(float64(Guess) / firstLimit)
 	}
 	if !o.Bound {

@@ -42,6 +42,7 @@ func (s *solo) arm() {
 	switch {
 	case s.armed:
 	case s.rescuer == nil:
+		gate.Prepare()
 		s.rescuer = time.AfterFunc(rescueAfter, s.rescue)
 	default:
 		s.rescuer.Reset(rescueAfter)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +11,15 @@ import (
 
 // claims are those of all this process's gates.
 var claims [governor.Resources]struct{ tasks, promised atomic.Int64 }
+
+// Prepare takes the process's first readings in the background. They take a millisecond or two,
+// which the first gate would otherwise wait for.
+var Prepare = sync.OnceFunc(func() {
+	go func() {
+		sensor.Cores()
+		sensor.ReadLevels(0)
+	}()
+})
 
 // process is the sensors of this process. Under fake time it reads nothing
 // unasked, so that users' tests don't depend on the machine.
