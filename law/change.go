@@ -35,7 +35,9 @@ func (s *search) hasChanged(o Observation) bool {
 	return math.Abs(slower) > least+changeMargin*rateNoiseBetween(s.usual, m)
 }
 
-func hasFallenIdle(before, after sample) bool { return before.load-after.load > ownBottleneck }
+func hasFallenIdle(before, after sample) bool {
+	return before.trips >= trialTrips && before.load-after.load > ownBottleneck // one round's load may be a burst
+}
 
 // answerChange looks for the knee again. Every limiter on the server sees the change at
 // once, so they move together without the clock.
