@@ -5,6 +5,10 @@ import (
 	"github.com/flyball-go/flyball/internal/governor"
 )
 
+// longestOvertime is how many chunks' worth a worker may run unreported. More outlasts a longer wait
+// for the lock, and keeps the law in the dark for longer.
+const longestOvertime = 32
+
 // Overtime is the items that a worker runs after its chunk, one at a time, rather than wait for the lock.
 //
 // Where there are more workers than cores, one that is stopped while it holds the lock is not run
@@ -32,7 +36,8 @@ func (e *engine) allowOvertime(c *chunk) {
 // Extend runs one more item in c's slot if it may, and adds that to r.
 func (e *engine) Extend(c *chunk, r *governor.Result) (extended bool) {
 	o := &c.overtime
-	if !o.isAllowed || r.Outcome != governor.Succeeded || o.undone != nil || c.stop.raised() || e.ctx.Err() != nil {
+	isGoingWell := r.Outcome == governor.Succeeded && o.undone == nil && !c.stop.raised() && e.ctx.Err() == nil
+	if !o.isAllowed || !isGoingWell || o.done/longestOvertime >= c.hi-c.lo {
 		return false
 	}
 	s := e.overtimers.loop.claim(1)
