@@ -1,6 +1,7 @@
 package flyball_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball"
+	"github.com/flyball-go/flyball/law"
 )
 
 func length(_ context.Context, batch []int) (int, error) { return len(batch), nil }
@@ -192,6 +194,25 @@ func TestBatchLosesNothingToAServerThatTakesOneCallAtATime(t *testing.T) {
 		}
 		if saved != items {
 			t.Errorf("saved %d of %d", saved, items)
+		}
+	})
+}
+
+// Larger batches are cheaper for each item, which the law would take for a change in the server.
+func TestLawSeesNoBatchWhileTheirSizeClimbs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		insert := func(_ context.Context, batch []int) (int, error) {
+			time.Sleep(2*time.Millisecond + time.Duration(len(batch))*20*time.Microsecond)
+			return 0, nil
+		}
+		first := 0.0
+		watch := scripted(func(o law.Observation) (law.Decision, bool) {
+			first = cmp.Or(first, o.Grain)
+			return law.Decision{Limit: 4}, true
+		})
+		_, err := collect(patient(t), flyball.Batch(count(100_000), insert, watch))
+		if must(t, err); first < 500 {
+			t.Errorf("the first batches that it saw had %.0f items", first)
 		}
 	})
 }

@@ -164,3 +164,21 @@ func TestQuickItemsStopSoonAfterCancellation(t *testing.T) {
 		}
 	})
 }
+
+// What a loop learns from the last one at its place must not leave it alone with slow work.
+func TestSlowCallIsHelpedAfterQuickOnes(t *testing.T) {
+	run := func(n int, fn func(context.Context, int) error) error {
+		return flyball.Range(soon(t), n, func(ctx context.Context, lo, hi int) (err error) {
+			for i := lo; i < hi && err == nil; i++ {
+				err = fn(ctx, i)
+			}
+			return err
+		})
+	}
+	for _, n := range []int{100, 1_000_000, 100, 1_000_000} {
+		for range 3 {
+			must(t, run(n, func(context.Context, int) error { return nil }))
+		}
+		must(t, run(2, waitFor(0, 1, func() error { return nil })))
+	}
+}

@@ -27,6 +27,7 @@ func grainCommand(args []string) error {
 		row{"batch", g.batch},
 		row{"recording", g.recording},
 		row{"scaling", g.scaling},
+		row{"contention", g.contention},
 	)
 	reps := fs.count("reps", 3, "turns of each contender, tripled for quick work; the median is kept")
 	profile := fs.String("cpuprofile", "", "afterwards run flyball alone, 2 s for each table, and profile it to this `file`")

@@ -118,6 +118,31 @@ func run(m *machine, most time.Duration, jobs ...*job) (now time.Duration) {
 	return now
 }
 
+func TestComputingTasksAreReadBeforeTheLimitRises(t *testing.T) {
+	m := &countedMachine{}
+	g := New(0, Config{Law: law.Fixed(100), Min: 1, Max: 100, Sensors: m, Computing: true})
+	g.End(time.Microsecond, g.Start(0), Result{})
+	if m.readings != 0 || g.Limit() != 4 {
+		t.Errorf("at first: %d readings and a limit of %d, want none and a task for each core", m.readings, g.Limit())
+	}
+	if g.Tick(time.Millisecond); m.readings == 0 || g.Limit() != 100 {
+		t.Errorf("then: %d readings and a limit of %d", m.readings, g.Limit())
+	}
+}
+
+// A countedMachine has four cores and no bounds.
+type countedMachine struct {
+	machine
+	readings int
+}
+
+func (*countedMachine) CPU() (time.Duration, float64, bool) { return 0, 4, true }
+
+func (m *countedMachine) Levels() (levels [Resources]Level, queued int) {
+	m.readings++
+	return levels, 0
+}
+
 func TestGuardPredictsCostBeforeGrowing(t *testing.T) {
 	m, now := &machine{limit: 512 * mb}, time.Duration(0)
 	g := New(now, Config{Law: law.Fixed(1000), Min: 1, Max: 1000, Sensors: m, Wary: true})

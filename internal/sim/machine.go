@@ -18,6 +18,8 @@ type Machine struct {
 	counted time.Duration
 	live    int64
 	claims  governor.Claim
+
+	collections float64
 }
 
 // idleMemory is what the process uses with no task running.
@@ -43,6 +45,25 @@ func (c *Compute) arrive(w *World, j *Job) {
 }
 
 func (c *Compute) leave(w *World, _ *Job) { w.Machine.count(w.now, len(w.Machine.cpu.jobs)+1) }
+
+// smallestHeap is how much a Go program allocates between collections, however little it keeps.
+const smallestHeap = 4 << 20
+
+// Churn is Compute for a job that makes garbage, and pays its share of each collection.
+type Churn struct {
+	Time, Collection time.Duration
+	Bytes, Kept      int // allocated in all, and held until the job ends
+	compute          Compute
+}
+
+func (c *Churn) arrive(w *World, j *Job) {
+	share := float64(c.Bytes) / float64(max(smallestHeap, c.Kept*j.client.Running()))
+	w.Machine.collections += share
+	c.compute.Time = Constant(c.Time + scale(c.Collection, share))
+	c.compute.arrive(w, j)
+}
+
+func (c *Churn) leave(w *World, j *Job) { c.compute.leave(w, j) }
 
 // Allocate takes memory, which the job holds until it ends.
 type Allocate struct {
@@ -86,4 +107,4 @@ func (s sensors) Reserve(_ governor.Resource, c governor.Claim) governor.Claim {
 
 func (sensors) Collect() {}
 
-func (sensors) Collections() int64 { return 0 }
+func (s sensors) Collections() int64 { return int64(s.Machine.collections) }

@@ -273,6 +273,29 @@ func TestCores(t *testing.T) {
 	}
 }
 
+func TestCollector(t *testing.T) {
+	churn := func(r run, keeps bool) (*sim.World, *sim.Churn) {
+		bytes := r.count(100e3, 2e6)
+		c := &sim.Churn{Time: time.Duration(bytes / 10), Collection: r.duration(ms, 2*ms), Bytes: bytes} // 10 GB a second
+		if keeps {
+			c.Kept = bytes
+		}
+		w := r.start(c)
+		w.Run(time.Second)
+		return w, c
+	}
+	scenario(t, "tasks keep what they allocate", func(r run) {
+		w, c := churn(r, true)
+		s := w.Run(time.Second)
+		r.atLeast("share of the rate with no collections", s.Rate()/peak(2, c.Time), 0.8)
+		r.atMost("peak heap in MB", s.InFlight()*float64(c.Kept)/1e6, 300)
+	})
+	scenario(t, "they keep none of it", func(r run) {
+		w, _ := churn(r, false)
+		r.atMost("in flight", w.Run(time.Second).InFlight(), 8)
+	})
+}
+
 // Slowing down can't stop refusals that have nothing to do with load, so the law
 // must not slow down for ever.
 func TestUnrelatedRefusals(t *testing.T) {
