@@ -20,11 +20,26 @@ const (
 	// they outnumber the busy cores by spareTasks. Less of either spends more time under the knee.
 	computingShare = 0.25
 	spareTasks     = 1.5
+
+	// Tasks that computed are taken for new work once they use under idleShare of their cores. More
+	// is sooner to see that, and starts afresh when another program takes the cores for a moment.
+	idleShare = 0.2
 )
+
+// computes reports that the CPU's use accounts for the time of a usual task in m.
+func (m sample) computes(o Observation) bool {
+	return m.tasks >= scantTasks && math.Exp(m.latency)*m.rate < burstSlack*m.load*o.Cores
+}
+
+// hasStoppedComputing reports that tasks are running and leave their cores idle.
+func (s *search) hasStoppedComputing(o Observation) bool {
+	isMeasured := o.Elapsed >= busyTrip || s.gauge.isFull(o)
+	return isMeasured && o.Bound && o.CPU < idleShare*min(float64(o.Running), o.Cores)
+}
 
 // mostUseful is the highest limit worth trying.
 func (s *search) mostUseful() int {
-	if s.usual.isScant() && !s.usual.isBusy() { // most of that was the cost of starting
+	if s.usual.isScant() && !s.usual.isBusy() || s.valley.isDeep { // much of the CPU's use is no cost of each task
 		return s.ceiling
 	}
 	slack := 1 / s.usual.load

@@ -69,7 +69,7 @@ func (s *search) tryWhatIsDue(o Observation) string {
 	s.schedule.resume(s.mostUseful() >= 2*s.homeLimit())
 	next, queue, isFree := s.schedule.next, s.floor.queue(s.usual), s.floor.isFree(o, s.usual)
 	s.schedule.next = 0
-	if s.isUnderKnee(o) {
+	if s.isUnderKnee() {
 		next = math.Abs(next)
 	}
 	switch {
@@ -88,6 +88,8 @@ func (s *search) tryWhatIsDue(o Observation) string {
 		return s.try(o, trial{step: -max(trialStep(s.usual), queue/2)}, lookingDown)
 	case !s.schedule.rise.isDue(), !isFree, s.limit >= s.mostUseful():
 		return "holding"
+	case s.valley.isDeep:
+		return s.try(o, trial{step: valleyStep}, lookingUp)
 	case s.schedule.isFarLookDue() && s.mayLookFar(o):
 		s.schedule.lookedFar = s.schedule.calm
 		return s.try(o, trial{step: farStep}, "looking past the plateau")
@@ -100,10 +102,10 @@ func isEnding(o Observation, trips float64) bool {
 	return o.Finite && float64(o.Waiting) < trips*float64(o.Limit)
 }
 
-// isUnderKnee reports that tasks are as quick as they were under a far lower limit, but for their wait for a core.
-func (s *search) isUnderKnee(o Observation) bool {
+// isUnderKnee reports that tasks are as quick as they were under a far lower limit.
+func (s *search) isUnderKnee() bool {
 	isFarAbove := s.home > fewTasks && s.home > s.floor.lowest.inFlight*math.Exp(smallestLeap)
-	return isFarAbove && s.floor.queue(s.usual) < shortQueue+runQueue(o, s.usual)
+	return isFarAbove && s.floor.queue(s.usual) < shortQueue
 }
 
 // mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.

@@ -31,6 +31,7 @@ type search struct {
 	neighbours neighbours
 	stall      stall
 	valley     valley
+	computing  bool // the tasks have been seen to wait for nothing but a core
 }
 
 // A state looks at the round so far. It returns why the round ends, or "" to let it go on.
@@ -51,13 +52,14 @@ func (s *search) decide(o Observation, ceiling int) (Decision, bool) {
 	if reason == "" {
 		return Decision{}, false
 	}
+	s.computing = s.computing || s.gauge.latest.computes(o)
 	s.gauge.beginRound(o)
 	return Decision{Limit: s.limit, Reason: reason}, true
 }
 
 // moveTo is decide for a limit that the server's refusals have chosen.
 func (s *search) moveTo(o Observation, limit, ceiling int, reason string) Decision {
-	s.ceiling, s.valley.leap = ceiling, leap{}
+	s.ceiling, s.valley.stay = ceiling, stay{}
 	s.holdAt(o, limit)
 	s.gauge.beginRound(o)
 	return Decision{Limit: s.limit, Reason: reason}
@@ -73,10 +75,13 @@ func (s *search) step(o Observation) (reason string) {
 	if s.state == nil {
 		return s.start(o)
 	}
+	if s.computing && s.hasStoppedComputing(o) {
+		return s.restart(o)
+	}
 	if reason := s.watchCollector(o); reason != "" {
 		return reason
 	}
-	o.Min = max(o.Min, min(s.valley.leap.to, s.ceiling))
+	o.Min = max(o.Min, min(s.valley.stay.to, s.ceiling))
 	switch {
 	case s.limit > s.ceiling, s.limit < o.Min:
 		s.holdAt(o, s.limit)

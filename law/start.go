@@ -51,10 +51,17 @@ func (s *search) start(o Observation) string {
 	s.state = starting{}
 	limit := firstLimit
 	if o.CPU > 0 { // the work has begun on one core, and only computes
-		limit = int(math.Ceil(o.Cores))
+		limit, s.computing = int(math.Ceil(o.Cores)), true
 	}
 	s.set(o, cmp.Or(o.Start, limit))
 	return "starting"
+}
+
+// restart forgets tasks that computed, which are no guide to those that wait.
+func (s *search) restart(o Observation) string {
+	*s = search{state: starting{}, ceiling: s.ceiling, limit: s.limit}
+	s.set(o, clamp(s.limit, firstLimit, Guess))
+	return "tasks that computed have begun to wait"
 }
 
 func (starting) observe(s *search, o Observation) string {
@@ -66,7 +73,7 @@ func (starting) observe(s *search, o Observation) string {
 	if canLeap || s.gauge.isFull(o) {
 		return s.firstSample(o)
 	}
-	if o.Ended.Tasks > 0 || o.Done > 0 || o.Waiting == 0 || o.Elapsed < look(o) {
+	if o.Ended.Tasks > 0 || o.Done > s.gauge.done || o.Waiting == 0 || o.Elapsed < look(o) {
 		return ""
 	}
 	limit := min(blindLimit(o), s.ceiling, cmp.Or(o.Start, o.Max))

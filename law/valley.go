@@ -2,6 +2,7 @@ package law
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -10,16 +11,22 @@ import (
 // rarer. A few more make no difference, so no trial would find that: the valley must be leapt.
 const (
 	// The collector is the bottleneck above manyCollections a second. Fewer spends memory on a smaller gain.
-	manyCollections = 300
+	manyCollections = 200
 
-	// The leap is to as many tasks as end in farSide, and they are doubled for as long as that is too few.
-	// Longer holds more memory.
-	farSide = 20 * time.Millisecond
+	// Tasks that wait may be calling a server, so they get only a trial of valleyStep. Larger finds more
+	// of the gain, and slows a server more while it lasts.
+	valleyStep = 0.5
 
-	// The limit stays on the far side while the rate is valleyGain times what it was, and there are more than
-	// fewCollections a second. Less of either holds memory, and loads a server, for nothing.
-	valleyGain     = 1.1
-	fewCollections = 20
+	// Tasks that only compute leap to farSide times the items that end between collections, and at most
+	// to farthest. More of either holds more memory, and floods a server if later items call one.
+	farSide  = 12
+	farthest = 8 * Guess
+
+	// The limit stays there while the rate is valleyGain times what it was, the items between collections are heapGain
+	// times as many, and the CPU's use is over stillBusy of what it was. Less of any keeps the tasks for nothing.
+	valleyGain = 1.1
+	heapGain   = 1.5
+	stillBusy  = 0.5
 
 	// A look at the collector lasts for valleyLook, which holds a few collections. After a leap the first lasts
 	// for heapGrowth, and each is twice the last, up to longestValleyLook. Shorter looks judge the cost of
@@ -28,8 +35,8 @@ const (
 	heapGrowth        = 50 * time.Millisecond
 	longestValleyLook = 8 * heapGrowth
 
-	// It takes poorLooks in a row to go back while the cores are busy, since tasks that wait for a core
-	// are late to report. More holds a useless leap for longer.
+	// It takes poorLooks in a row to go back, since tasks that wait for a core are late to report.
+	// More holds a useless leap for longer.
 	poorLooks = 3
 
 	// A leap that gained nothing is tried again once the limiter is valleyBackoff times as old.
@@ -39,77 +46,84 @@ const (
 
 // A valley watches the collector, and keeps the limit above the range where that is the bottleneck.
 type valley struct {
-	since   mark          // the start of this look
-	retryAt time.Duration // the limiter's age
-	leap    leap          // the zero value unless the search is held on the far side
+	since   mark // the start of this look
+	isDeep  bool // the last look found the collector to be the bottleneck
+	retryAt time.Duration
+	stay    stay // the zero value unless the search is held on the far side
 }
 
-// A mark is the counts at one age of the limiter.
+// A mark is the counts at one moment.
 type mark struct {
-	age               time.Duration
+	clock             time.Duration
 	done, collections int64
 }
 
-func markOf(o Observation) mark { return mark{o.Age, o.Done, o.Collections} }
+func markOf(o Observation) mark { return mark{o.Clock, o.Done, o.Collections} }
 
-// A leap is a stay on the far side.
-type leap struct {
-	from, to int
-	rate     float64 // in the valley
-	look     time.Duration
-	poor     int // looks in a row
-	hasPaid  bool
+// A stay is a time on the far side.
+type stay struct {
+	from, to           int
+	rate, between, cpu float64 // in the valley
+	look               time.Duration
+	poor               int // looks in a row
+	hasPaid            bool
 }
 
 // watchCollector leaps the valley or goes back. It returns why, or "" if it does neither.
 func (s *search) watchCollector(o Observation) string {
-	v, l := &s.valley, &s.valley.leap
+	v := &s.valley
 	if v.since.collections == 0 { // there may have been no reading yet
 		v.since = markOf(o)
 	}
-	lasted := o.Age - v.since.age
-	if lasted < max(valleyLook, l.look) {
+	isAcross, lasted := v.stay.to > 0, o.Clock-v.since.clock
+	if isAcross && o.Elapsed >= busyTrip && o.CPU < stillBusy*v.stay.cpu {
+		return s.leapBack(o)
+	}
+	if lasted < max(valleyLook, v.stay.look) {
 		return ""
 	}
 	rate := float64(o.Done-v.since.done) / lasted.Seconds()
-	collections := float64(o.Collections-v.since.collections-1) / lasted.Seconds() // whole gaps
-	v.since = markOf(o)
+	collections := max(float64(o.Collections-v.since.collections-1), 0) / lasted.Seconds() // of whole gaps
+	v.since, v.isDeep = markOf(o), collections > manyCollections && o.Bound && mayLoadFreely(o)
 
-	isLocal := o.CPU > ownBottleneck*min(o.Cores, float64(o.Running))
-	isInValley := collections > manyCollections && isLocal && o.Bound && s.limit < s.ceiling
-	to := int(rate * farSide.Seconds())
+	between := max(rate, s.gauge.latest.rate) / collections // a count lags behind chunks that have lost their cores
 	switch {
-	case l.to > 0 && !l.goesOn(rate, collections, isLocal):
+	case isAcross && !v.stay.goesOn(rate, between):
 		return s.leapBack(o)
-	case l.to > 0 && isInValley:
-		l.to = 2 * s.limit
-	case isInValley && to >= 2*s.limit && o.Age >= v.retryAt:
-		*l = leap{from: s.limit, to: to, rate: rate, look: heapGrowth}
+	case !v.isDeep, s.limit >= min(farthest, s.ceiling), between > farthest/2:
+		return ""
+	case isAcross && collections < 2*manyCollections: // it is nearly out
+		return ""
+	case isAcross:
+		v.stay.to = min(2*s.limit, farthest)
+	case s.gauge.latest.computes(o) && s.limit < Guess && o.Age >= v.retryAt:
+		v.stay = stay{from: s.limit, to: clamp(int(farSide*between), 2*s.limit, farthest), rate: rate, between: between, cpu: o.CPU, look: heapGrowth}
 	default:
 		return ""
 	}
 	s.state = holding{}
-	s.holdAt(o, l.to)
+	s.holdAt(o, v.stay.to)
 	return fmt.Sprintf("the heap is collected %.0f times a second, and more tasks may enlarge it", collections)
 }
 
-// goesOn takes a look at the far side, and reports whether to stay there.
-func (l *leap) goesOn(rate, collections float64, isLocal bool) bool {
-	l.look = min(2*l.look, longestValleyLook)
-	if rate > valleyGain*l.rate && collections > fewCollections {
-		l.poor, l.hasPaid = 0, true
-		return true
+// mayLoadFreely is false if the user has bounded the slowdown, and so has a server in mind.
+func mayLoadFreely(o Observation) bool { return o.MaxSlowdown == 0 || math.IsInf(o.MaxSlowdown, 1) }
+
+// goesOn takes the rate of a look and its items between collections, and reports whether to stay.
+func (s *stay) goesOn(rate, between float64) bool {
+	s.look = min(2*s.look, longestValleyLook)
+	if s.poor++; rate > valleyGain*s.rate && between > heapGain*s.between {
+		s.poor, s.hasPaid = 0, true
 	}
-	l.poor++
-	return isLocal && l.poor < poorLooks
+	return s.poor < poorLooks
 }
 
 func (s *search) leapBack(o Observation) string {
 	v := &s.valley
-	if !v.leap.hasPaid {
+	if !v.stay.hasPaid {
 		v.retryAt = valleyBackoff * o.Age
 	}
-	s.holdAt(o, v.leap.from)
-	v.leap = leap{}
+	s.holdAt(o, v.stay.from)
+	v.stay = stay{}
 	return "a larger heap gains nothing"
 }

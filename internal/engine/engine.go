@@ -60,6 +60,7 @@ type engine struct {
 
 	_          cacheLine
 	interrupts atomic.Uint32 // read for each item
+	halted     atomic.Bool
 	_          cacheLine
 
 	sizer   sizer
@@ -122,6 +123,9 @@ func (e *engine) wait() {
 }
 
 func (e *engine) Ready() int {
+	if e.halted.Load() {
+		return 0
+	}
 	size := e.sizer.Next()
 	fresh := e.supply.ready(size)
 	if e.Size != nil { // the next item must be in hand, to be weighed
@@ -179,6 +183,9 @@ func (e *engine) start(s span, kept int, weight int64) *chunk {
 	c.span, c.err, c.weight, c.timed = s, nil, weight, e.sizer.Varies()
 	c.atypical = e.splits && e.sizer.Climbing() // the law would take larger batches for a change in the server
 	c.stop = interrupt{&e.interrupts, e.interrupts.Load()}
+	if e.halted.Load() { // since Ready looked
+		e.interrupts.Add(1)
+	}
 	c.rewind(e.whole, e.cheap)
 	e.weigh(weight)
 	e.enlist(c, kept)
@@ -215,10 +222,17 @@ func (e *engine) report(c *chunk) governor.Result {
 	switch {
 	case r.Outcome == governor.Refused:
 		return e.judge(c, r)
-	case c.err != nil && !e.KeepGoing: // the others must not go on while this one waits for the lock
-		e.interrupts.Add(1)
+	case c.err != nil && !e.KeepGoing && e.finite:
+		e.halt()
 	}
 	return r
+}
+
+// halt starts no further item of a loop. It needs no lock, so the others stop while the worker that
+// has an error waits for that.
+func (e *engine) halt() {
+	e.halted.Store(true)
+	e.interrupts.Add(1)
 }
 
 func (e *engine) result(c *chunk) governor.Result {
@@ -243,6 +257,7 @@ func (e *engine) attempted(c *chunk) int {
 
 func (e *engine) Done(c *chunk, r gate.Report) {
 	e.running.Remove(&c.node)
+	e.watchdog.sawEnd = true
 	e.weigh(-c.weight)
 	e.conclude(c, r)
 	e.endOvertime(c, r)

@@ -12,10 +12,6 @@ var (
 
 	// sharedSites were worth sharing, so the next loop sends for help as it starts.
 	sharedSites siteSet
-
-	// quickSites had a second chunk too quick to time, so the next loop goes straight to a larger one
-	// if its first item is quick too.
-	quickSites siteSet
 )
 
 // A siteSet is a plain table in which a site may oust another, since every loop looks in it.

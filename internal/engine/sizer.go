@@ -36,7 +36,7 @@ const (
 )
 
 // A sizer sizes tasks by time: it doubles them at most while it knows little, and shrinks
-// them at once.
+// them when they overrun.
 //
 // A call that takes its items as a whole may also have a cost of its own, such
 // as a round trip, that no time target can know. The sizer first estimates that cost

@@ -97,10 +97,12 @@ func (s *solo) aim(lo, size int, now time.Duration) {
 	s.only.rewind(s.whole, s.cheap)
 }
 
-// perform runs chunks until help comes, and reports whether that completed the loop.
+// perform runs chunks until one stops short or help comes, and reports whether that completed the loop.
 func (s *solo) perform() (completed bool) {
 	for c, ctx := &s.only, s.ctx; ; {
-		c.work(ctx)
+		if c.work(ctx); c.err != nil && !s.KeepGoing && gate.Classify(c.err).Outcome != governor.Refused {
+			s.halt()
+		}
 		gate.Spin(&s.lock)
 		more := s.alone && c.reached == c.hi
 		if completed = more && c.hi == s.n; completed {
@@ -129,22 +131,15 @@ func (s *solo) step() {
 		s.send()
 	}
 	s.cheap, s.brief = c.wasCheap(took), took < briefItem*time.Duration(items)
-	s.aim(c.hi, s.nextSize(items, took), now)
+	s.aim(c.hi, nextSize(items, took), now)
 }
 
 // nextSize follows a chunk of so many items.
-func (s *solo) nextSize(items int, took time.Duration) int {
-	isQuick := took < tooQuick
-	if s.only.lo == 1 {
-		quickSites.set(s.site, isQuick && items >= soloGrowth)
+func nextSize(items int, took time.Duration) int {
+	if took < tooQuick {
+		return min(items, maxChunk/soloGrowth) * soloGrowth
 	}
-	switch {
-	case !isQuick:
-		return int(max(1, min(2, float64(shortChunk)/float64(took))*float64(min(items, maxChunk))))
-	case s.only.lo == 0 && quickSites.has(s.site):
-		return soloGrowth * soloGrowth
-	}
-	return min(items, maxChunk/soloGrowth) * soloGrowth
+	return int(max(1, min(2, float64(shortChunk)/float64(took))*float64(min(items, maxChunk))))
 }
 
 // carryOn gives the chunk that has just ended, and the rest of the loop, to the engine.
@@ -153,7 +148,7 @@ func (s *solo) carryOn() {
 	s.lock.Lock()
 	r := s.result(c)
 	switch {
-	case !s.alone: // it was rescued
+	case !s.alone: // help has come
 	case r.Outcome == governor.Refused || c.err == nil && s.ctx.Err() == nil:
 		s.share()
 	default: // no other item may start before the error is known

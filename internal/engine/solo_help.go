@@ -59,7 +59,6 @@ func (s *solo) rescue() {
 		s.arm()
 	default:
 		s.cheap, s.brief = false, false
-		quickSites.set(s.site, false)
 		s.share()
 	}
 }

@@ -2,7 +2,7 @@ package engine
 
 import "time"
 
-// rescueAfter is the least time for which items may be stuck behind a slow one. Go's timers are no
+// rescueAfter is the soonest that a timer looks for items stuck behind a slow one. Go's timers are no
 // finer than this when the program is idle.
 const rescueAfter = time.Millisecond
 
@@ -11,8 +11,9 @@ const overdueTicks = 2
 
 // A watchdog is the timer that finds items stuck behind a slow one.
 type watchdog struct {
-	timer *time.Timer
-	isSet bool
+	timer  *time.Timer
+	isSet  bool
+	sawEnd bool // of a chunk, since the last tick
 }
 
 func (w *watchdog) stop() {
@@ -38,26 +39,25 @@ func (e *engine) watch() {
 
 // tick recalls the rest of chunks that are overdue, for other workers to take.
 func (e *engine) tick() {
-	e.watchdog.isSet = false
+	isStuck := !e.watchdog.sawEnd
+	e.watchdog.isSet, e.watchdog.sawEnd = false, false
 	if e.Grain > 0 {
 		return
 	}
-	allOverdue := true
 	for p := e.running.First(); p != nil; p = p.Next() {
 		c := p.Value
 		if c.begun() { // or else it waits for a core, and so would any other worker
 			c.ticks++
 		}
-		if c.ticks == overdueTicks {
+		switch {
+		case c.ticks < overdueTicks:
+			e.watch()
+		case c.ticks == overdueTicks:
 			e.recall(c)
+			if isStuck { // the items have slowed, and it is not just that one chunk has lost its core
+				e.sizer.Set(1)
+			}
 		}
-		allOverdue = allOverdue && c.ticks >= overdueTicks
-	}
-	switch {
-	case !allOverdue:
-		e.watch()
-	case e.running.Len() > 0: // the items have slowed
-		e.sizer.Set(1)
 	}
 }
 

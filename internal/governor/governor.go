@@ -29,7 +29,7 @@ type Config struct {
 	// past the limit, and slowly past the guard, if they must.
 	Insistent bool
 
-	// Computing says that the tasks are known to use the CPU and nothing else.
+	// Computing says that the tasks have been too quick to wait for anything.
 	Computing bool
 
 	// These are passed to the law, in each [law.Observation].

@@ -11,8 +11,8 @@ const (
 	tightReading = 2 * time.Millisecond
 	idleReading  = 100 * time.Millisecond
 
-	// Tasks that are known to be brief run for firstReading before any is taken, one on each core. A reading
-	// would take much of a job that short. It must come before the law's first rise.
+	// For tasks that are known to be brief, the guard allows one on each core and reads nothing until
+	// firstReading has passed. Longer spares more short jobs that cost, and holds up the law's first rise.
 	firstReading = time.Millisecond
 
 	// While memory is short, garbage is sought for collectFor after each task's end. Longer

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/internal/sim"
+	"github.com/flyball-go/flyball/law"
 )
 
 // settle is how many round trips a scenario runs before it changes the world.
@@ -287,8 +288,15 @@ func TestCollector(t *testing.T) {
 	scenario(t, "tasks keep what they allocate", func(r run) {
 		w, c := churn(r, true)
 		s := w.Run(time.Second)
-		r.atLeast("share of the rate with no collections", s.Rate()/peak(2, c.Time), 0.8)
+		inValley := c.Time + c.Collection*time.Duration(c.Bytes)/(4<<20)
+		r.atLeast("rate over that of a task for each core", s.Rate()/peak(2, inValley), 2)
 		r.atMost("peak heap in MB", s.InFlight()*float64(c.Kept)/1e6, 300)
+	})
+	scenario(t, "later tasks call a server", func(r run) {
+		w, _ := churn(r, true)
+		w.Route = []sim.Station{&sim.Queue{Workers: 8, Time: r.times(2 * ms)}}
+		w.Run(150 * ms)
+		r.atMost("in flight", w.Run(500*ms).InFlight(), law.Guess)
 	})
 	scenario(t, "they keep none of it", func(r run) {
 		w, _ := churn(r, false)

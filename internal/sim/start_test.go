@@ -28,6 +28,15 @@ func TestWaits(t *testing.T) {
 	}
 }
 
+func TestQuickTasksThenSlow(t *testing.T) {
+	scenario(t, "ten round trips", func(r run) {
+		w, d := r.start(&sim.Compute{Time: r.times(r.duration(20*time.Microsecond, ms))}), r.duration(2*ms, 100*ms)
+		w.Run(r.duration(10*ms, 200*ms))
+		w.Route = []sim.Station{&sim.Delay{Time: r.times(d)}}
+		r.atLeast("rate over that of a pool of 32", w.Run(10*d+50*ms).Rate()/peak(law.Guess, d), 0.95)
+	})
+}
+
 // A TLS handshake makes the first call on each connection a few times slower.
 func TestSlowConnections(t *testing.T) {
 	scenario(t, "100 round trips", func(r run) {
