@@ -69,7 +69,7 @@ func (s *search) tryWhatIsDue(o Observation) string {
 	s.schedule.resume(s.mostUseful() >= 2*s.homeLimit())
 	next, queue, isFree := s.schedule.next, s.floor.queue(s.usual), s.floor.isFree(o, s.usual)
 	s.schedule.next = 0
-	if s.isUnderKnee() {
+	if s.isUnderKnee(o) {
 		next = math.Abs(next)
 	}
 	switch {
@@ -102,10 +102,14 @@ func isEnding(o Observation, trips float64) bool {
 	return o.Finite && float64(o.Waiting) < trips*float64(o.Limit)
 }
 
-// isUnderKnee reports that tasks are as quick as they were under a far lower limit.
-func (s *search) isUnderKnee() bool {
-	isFarAbove := s.home > fewTasks && s.home > s.floor.lowest.inFlight*math.Exp(smallestLeap)
-	return isFarAbove && s.floor.queue(s.usual) < shortQueue
+// isUnderKnee reports that tasks are as quick as they were under a far lower limit. Until a rise
+// has lost, their wait for a core does not count.
+func (s *search) isUnderKnee(o Observation) bool {
+	allowed := shortQueue
+	if s.schedule.rise.wait == 0 {
+		allowed += runQueue(o, s.usual)
+	}
+	return s.floor.queue(s.usual) < allowed && s.home > max(fewTasks, s.floor.lowest.inFlight*math.Exp(smallestLeap))
 }
 
 // mayCut reports that a cut might cost nothing. In a crowd it always loses, to the others.
