@@ -148,6 +148,7 @@ func (q *taskQueue) Run(_ gate.Ticket, f func() error) governor.Result {
 	return gate.Classify(err)
 }
 
+// Extend does nothing, since each function is a task of its own.
 func (*taskQueue) Extend(func() error, *governor.Result) bool { return false }
 
 func (q *taskQueue) Done(func() error, gate.Report) {

@@ -115,10 +115,15 @@ func (c climb) observe(s *search, o Observation) string {
 		s.moveHome(float64(s.limit), m)
 		s.schedule.hasResumed = false
 		return s.rise(o, c.nextStep(o, v), v.String())
-	case m.rough && (m.isBusy() || v.isUnexplained() || o.Elapsed < 2*shortestTrip): // it may be warming up
+	case m.rough && mayBeWarmingUp(o, v):
 		return measuring
 	}
 	return c.overshot(s, o, v, v.String())
+}
+
+// mayBeWarmingUp reports that a poor first round trip may show only the cost of starting new tasks.
+func mayBeWarmingUp(o Observation, v comparison) bool {
+	return v.high.isBusy() || v.isUnexplained() || o.Elapsed < 2*shortestTrip
 }
 
 func (s *search) benefitOfDoubt(v comparison) float64 {

@@ -16,6 +16,8 @@ func Knee() Law { return new(refusals) }
 //	trial     It measures a limit near home, and keeps the better of the two.
 //	dip       It cuts the limit for as long as latency follows, to find a standing queue.
 //
+// Where the process is its own bottleneck, cores.go bounds those moves, and valley.go may hold the limit up.
+//
 // Steps, gains and slowdowns are natural logarithms of ratios, so 0.1 is about 10%.
 type search struct {
 	state   state

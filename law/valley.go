@@ -97,7 +97,8 @@ func (s *search) watchCollector(o Observation) string {
 	case isAcross:
 		v.stay.to = min(2*s.limit, farthest)
 	case s.gauge.latest.computes(o) && s.limit < Guess && o.Age >= v.retryAt:
-		v.stay = stay{from: s.limit, to: clamp(int(farSide*between), 2*s.limit, farthest), rate: rate, between: between, cpu: o.CPU, look: heapGrowth}
+		to := clamp(int(farSide*between), 2*s.limit, farthest)
+		v.stay = stay{from: s.limit, to: to, rate: rate, between: between, cpu: o.CPU, look: heapGrowth}
 	default:
 		return ""
 	}

@@ -26,7 +26,7 @@ type cacheLine [64]byte
 // while it is stuck in one.
 type chunk struct {
 	span
-	ctx      context.Context
+	ctx      context.Context // of its callbacks
 	overtime overtime
 	stop     interrupt
 	stride   int // 0 if the items go in one call, and so are never claimed

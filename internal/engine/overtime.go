@@ -52,7 +52,8 @@ func (e *engine) Extend(c *chunk, r *governor.Result) (extended bool) {
 		return true
 	}
 	s.err = err
-	if o.undone = (&chunk{span: s, reached: s.lo, kept: s.hi}); err != nil {
+	o.undone = &chunk{span: s, reached: s.lo, kept: s.hi}
+	if err != nil {
 		before := r.Items
 		*r = e.report(o.undone)
 		r.Items += before

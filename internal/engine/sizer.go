@@ -6,6 +6,10 @@ import (
 )
 
 const (
+	// A slow chunk may only have lost its core, so it shrinks the next by just one part in shrinkParts. Fewer
+	// parts send workers to the lock more often while the collector is busy; more recall more chunks.
+	shrinkParts = 8
+
 	// A call is not made larger once it takes longestCall, or a share of the time that
 	// the job has run, unless its own cost still dominates. Larger calls amortise
 	// more; but they risk timeouts, slow the law, and end the job less evenly.
@@ -130,8 +134,9 @@ func (s *sizer) Observe(n int, took time.Duration, job progress) {
 	case n == s.trial && n > s.size && n <= s.wanted:
 		s.size, s.usual, s.trial = n, costs{}, 0
 	case s.fixed:
-	case !s.whole: // one slow chunk may only have met the scheduler or the collector
-		s.Set(max(int(min(float64(job.chunkTime())/cost, float64(max(2*n, s.size)))), s.size-max(s.size/8, 1)))
+	case !s.whole:
+		least, most := s.size-max(s.size/shrinkParts, 1), max(2*n, s.size)
+		s.Set(max(least, int(min(float64(job.chunkTime())/cost, float64(most)))))
 	case took < job.chunkTime()/2 && n >= s.size && n < s.max && job.roomy:
 		s.Set(2 * n)
 	case n == s.size && took > 2*shortChunk && s.usual.n > 0 && cost > 8*s.usual.mean: // the items have slowed

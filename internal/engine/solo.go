@@ -108,7 +108,8 @@ func (s *solo) perform() (completed bool) {
 		if completed = more && c.hi == s.n; completed {
 			s.alone = false
 		}
-		if more = more && !completed; more {
+		more = more && !completed
+		if more {
 			s.step()
 		}
 		s.lock.Unlock()

@@ -63,7 +63,8 @@ func (e *engine) tick() {
 
 func (e *engine) recall(c *chunk) {
 	e.giveBack(c.recall())
-	if e.cheap = false; c.stride > 1 { // it has claimed items that it has not begun
+	e.cheap = false
+	if c.stride > 1 { // it has claimed items that it has not begun
 		e.interrupts.Add(1)
 	}
 }
