@@ -123,7 +123,8 @@ func (c climb) observe(s *search, o Observation) string {
 
 // mayBeWarmingUp reports that a poor first round trip may show only the cost of starting new tasks.
 func mayBeWarmingUp(o Observation, v comparison) bool {
-	return v.high.isBusy() || v.isUnexplained() || o.Elapsed < 2*shortestTrip
+	mayBeConnecting := o.Limit > Guess && v.isUnexplained() // among fewer, the quick ones may just have ended first
+	return mayBeConnecting || v.high.isBusy() || o.Elapsed < 2*shortestTrip
 }
 
 func (s *search) benefitOfDoubt(v comparison) float64 {
