@@ -39,7 +39,7 @@ func (s *search) hasStoppedComputing(o Observation) bool {
 
 // mostUseful is the highest limit worth trying.
 func (s *search) mostUseful() int {
-	if s.usual.isScant() && !s.usual.isBusy() || s.valley.isDeep { // much of the CPU's use is no cost of each task
+	if s.usual.isScant() && !s.usual.isBusy() { // most of the CPU's use was the cost of starting
 		return s.ceiling
 	}
 	slack := 1 / s.usual.load

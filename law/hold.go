@@ -88,8 +88,6 @@ func (s *search) tryWhatIsDue(o Observation) string {
 		return s.try(o, trial{step: -max(trialStep(s.usual), queue/2)}, lookingDown)
 	case !s.schedule.rise.isDue(), !isFree, s.limit >= s.mostUseful():
 		return "holding"
-	case s.valley.isDeep:
-		return s.try(o, trial{step: valleyStep}, lookingUp)
 	case s.schedule.isFarLookDue() && s.mayLookFar(o):
 		s.schedule.lookedFar = s.schedule.calm
 		return s.try(o, trial{step: farStep}, "looking past the plateau")

@@ -13,10 +13,6 @@ const (
 	// The collector is the bottleneck above manyCollections a second. Fewer spends memory on a smaller gain.
 	manyCollections = 200
 
-	// Tasks that wait may be calling a server, so they get only a trial of valleyStep. Larger finds more
-	// of the gain, and slows a server more while it lasts.
-	valleyStep = 0.5
-
 	// Tasks that only compute leap to farSide times the items that end between collections, and at most
 	// to farthest. More of either holds more memory, and floods a server if later items call one.
 	farSide  = 12
@@ -47,7 +43,7 @@ const (
 // A valley watches the collector, and keeps the limit above the range where that is the bottleneck.
 type valley struct {
 	since   mark // the start of this look
-	isDeep  bool // the last look found the collector to be the bottleneck
+	isOwn   bool // tasks have been seen to compute while too many ran for other goroutines' CPU use to pass for theirs
 	retryAt time.Duration
 	stay    stay // the zero value unless the search is held on the far side
 }
@@ -75,6 +71,12 @@ func (s *search) watchCollector(o Observation) string {
 	if v.since.collections == 0 { // there may have been no reading yet
 		v.since = markOf(o)
 	}
+	m := s.gauge.latest
+	v.isOwn = v.isOwn || m.computes(o) && m.inFlight > burstSlack*o.Cores
+	most := Guess // the garbage may be another goroutine's, and the tasks may be calling a server
+	if v.isOwn {
+		most = farthest
+	}
 	isAcross, lasted := v.stay.to > 0, o.Clock-v.since.clock
 	if isAcross && o.Elapsed >= busyTrip && o.CPU < stillBusy*v.stay.cpu {
 		return s.leapBack(o)
@@ -84,20 +86,21 @@ func (s *search) watchCollector(o Observation) string {
 	}
 	rate := float64(o.Done-v.since.done) / lasted.Seconds()
 	collections := max(float64(o.Collections-v.since.collections-1), 0) / lasted.Seconds() // of whole gaps
-	v.since, v.isDeep = markOf(o), collections > manyCollections && o.Bound && mayLoadFreely(o)
+	isDeep := collections > manyCollections && o.Bound && mayLoadFreely(o)
+	v.since = markOf(o)
 
-	between := max(rate, s.gauge.latest.rate) / collections // a count lags behind chunks that have lost their cores
+	between := max(rate, m.rate) / collections // a count lags behind chunks that have lost their cores
 	switch {
 	case isAcross && !v.stay.goesOn(rate, between):
 		return s.leapBack(o)
-	case !v.isDeep, s.limit >= min(farthest, s.ceiling), between > farthest/2:
+	case !isDeep, s.limit >= min(most, s.ceiling), between > farthest/2:
 		return ""
 	case isAcross && collections < 2*manyCollections: // it is nearly out
 		return ""
 	case isAcross:
-		v.stay.to = min(2*s.limit, farthest)
-	case s.gauge.latest.computes(o) && s.limit < Guess && o.Age >= v.retryAt:
-		to := clamp(int(farSide*between), 2*s.limit, farthest)
+		v.stay.to = min(max(int(farSide*v.stay.between), 2*s.limit), most)
+	case m.computes(o) && s.limit < Guess && o.Age >= v.retryAt:
+		to := min(max(int(farSide*between), 2*s.limit), most)
 		v.stay = stay{from: s.limit, to: to, rate: rate, between: between, cpu: o.CPU, look: heapGrowth}
 	default:
 		return ""
