@@ -3,7 +3,7 @@ module github.com/flyball-go/flyball/flygrpc
 go 1.26.0
 
 require (
-	github.com/flyball-go/flyball v0.0.0-20261230084424-cc1a67180448
+	github.com/flyball-go/flyball v0.0.0-20261230085646-2324575f84dd
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260226221140-a57be14db171
 	google.golang.org/grpc v1.81.1
 	google.golang.org/protobuf v1.36.11

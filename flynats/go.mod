@@ -15,7 +15,7 @@ require (
 
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
-	github.com/flyball-go/flyball v0.0.0-20261230084424-cc1a67180448
+	github.com/flyball-go/flyball v0.0.0-20261230085646-2324575f84dd
 	github.com/google/go-tpm v0.9.8 // indirect
 	github.com/klauspost/compress v1.20.4 // indirect
 	github.com/minio/highwayhash v1.0.4 // indirect

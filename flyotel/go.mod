@@ -3,7 +3,7 @@ module github.com/flyball-go/flyball/flyotel
 go 1.26.0
 
 require (
-	github.com/flyball-go/flyball v0.0.0-20261230084424-cc1a67180448
+	github.com/flyball-go/flyball v0.0.0-20261230085646-2324575f84dd
 	go.opentelemetry.io/otel v1.41.0
 	go.opentelemetry.io/otel/metric v1.41.0
 	go.opentelemetry.io/otel/sdk/metric v1.41.0

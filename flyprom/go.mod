@@ -3,7 +3,7 @@ module github.com/flyball-go/flyball/flyprom
 go 1.26.0
 
 require (
-	github.com/flyball-go/flyball v0.0.0-20261230084424-cc1a67180448
+	github.com/flyball-go/flyball v0.0.0-20261230085646-2324575f84dd
 	github.com/prometheus/client_golang v1.21.1
 )
 
