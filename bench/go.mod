@@ -6,7 +6,7 @@ require (
 	github.com/alitto/pond/v2 v2.7.1
 	github.com/destel/rill v0.9.0
 	github.com/failsafe-go/failsafe-go v0.9.8
-	github.com/flyball-go/flyball v0.0.0-20261230084427-54044f22ce6a
+	github.com/flyball-go/flyball v0.0.0-20261230085648-c0bc72139bc7
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/panjf2000/ants/v2 v2.12.1
 	github.com/platinummonkey/go-concurrency-limits v1.0.2
@@ -26,7 +26,7 @@ require (
 require (
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
 	github.com/bits-and-blooms/bitset v1.24.4 // indirect
-	github.com/flyball-go/flyball/flygrpc v0.0.0-20261230084427-54044f22ce6a
+	github.com/flyball-go/flyball/flygrpc v0.0.0-20261230085648-c0bc72139bc7
 	github.com/influxdata/tdigest v0.0.1 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect

@@ -33,8 +33,8 @@ require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
-	github.com/flyball-go/flyball v0.0.0-20261230084427-54044f22ce6a
-	github.com/flyball-go/flyball/flynats v0.0.0-20261230084427-54044f22ce6a
+	github.com/flyball-go/flyball v0.0.0-20261230085648-c0bc72139bc7
+	github.com/flyball-go/flyball/flynats v0.0.0-20261230085648-c0bc72139bc7
 	github.com/google/go-tpm v0.9.8 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/klauspost/compress v1.20.4 // indirect
