@@ -276,7 +276,7 @@ func TestCores(t *testing.T) {
 
 func TestCollector(t *testing.T) {
 	churn := func(r run, keeps bool) (*sim.World, *sim.Churn) {
-		bytes := r.count(1e6, 2e6) // cores are shared evenly here, so the law never has the proof to pass the guess
+		bytes := r.count(1e6, 2e6)                                                                       // cores are shared evenly here, so the law never has the proof to pass the guess
 		c := &sim.Churn{Time: time.Duration(bytes / 10), Collection: r.duration(ms, 2*ms), Bytes: bytes} // 10 GB a second
 		if keeps {
 			c.Kept = bytes
